@@ -1,16 +1,13 @@
-"""Random designs from a seed, over everything that a design can vary, and faults to plant in their decks."""
-
-import re
+"""Random designs from a seed, over everything that a design can vary."""
 
 import numpy as np
 
 import hoptank as ht
 
 AUXILIARIES = ("homotopy", "self-coupling", "contraction", "curvature", "kinetic", "third-order")
-FAULTS = ("coupling", "bias", "capacitor", "noise gain", "start")
 
 
-def random_design(seed):
+def random_design(seed, amplifier="ideal"):
     """Weights of an overall size from 1e-3 to 1e3, spread over up to six decades within the circuit."""
     rng = np.random.default_rng([seed, 1])
 
@@ -41,7 +38,7 @@ def random_design(seed):
         energy,
         ht.Neuron(output=pick("bipolar", "unipolar"), width=width, tau=tau),
         ht.Anneal(**anneal),
-        ht.Hardware(topology=pick("auto", "passive", "active")),
+        ht.Hardware(topology=pick("auto", "passive", "active"), amplifier=amplifier),
     )
 
 
@@ -73,32 +70,3 @@ def _schedule(rng, peak, duration):
         ht.Piecewise(times, peak * np.array([1, 0, 0, 0.7])),
     )
     return options[rng.integers(len(options))]
-
-
-def planted(design, seed, fault, share):
-    """A design's deck with one part wrong by `share`, or None where it has no such part.
-
-    A coupling (the strongest), a capacitor and a noise gain are off by that share of themselves, a bias
-    by that share of the neuron's greatest possible current, and a start by that share of the width.
-    """
-    deck, circuit = ht.netlist(design, seed=seed), ht.build(design, seed=seed)
-    i = np.random.default_rng([seed, 2]).integers(circuit.size)
-    resistors = re.findall(r"^(R(\d+)_\S+) \S+ \S+ (\S+)$", deck.text, re.MULTILINE)
-    strongest = min(resistors, key=lambda found: float(found[2]), default=("none",))[0]
-    amps = abs(circuit.crossbar.bias_amps[i]) + sum(
-        1 / float(ohms) for _, row, ohms in resistors if int(row) == i
-    )
-    pattern, change = {
-        "coupling": (rf"{strongest} \S+ \S+ ", lambda ohms: ohms / (1 + share)),
-        "bias": (rf"Ibias{i} \S+ \S+ ", lambda value: value + share * amps),
-        "capacitor": (rf"C{i} \S+ \S+ ", lambda farads: farads * (1 + share)),
-        "noise gain": (rf"Xnoise{i} .* gain=", lambda gain: gain * (1 + share)),
-        "start": (
-            rf"C{i} .* ic=",
-            lambda volts: volts + share * design.neuron.width * deck.header.input_volts,
-        ),
-    }[fault]
-    text = re.sub(
-        rf"^({pattern})(\S+)", lambda m: f"{m[1]}{change(float(m[2])):.11g}", deck.text, flags=re.MULTILINE
-    )
-    return None if text == deck.text else ht.Deck(text, deck.header)

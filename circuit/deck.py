@@ -84,6 +84,14 @@ class Deck:
                 raise InputError("expected one `.tran step stop ...` line")
             return Deck(text, Header.parse(text), path.resolve().parent)
 
+    @property
+    def stop(self) -> float:
+        """The model time at which its transient ends."""
+        if not (transient := _TRAN.search(self.text)):
+            raise InputError("the deck has no `.tran step stop ...` line")
+        with located("the stop time of the deck's .tran line: "):
+            return positive("it", parse_literal(transient[2].partition(";")[0])) / self.header.time_unit
+
     def until(self, stop: float) -> "Deck":
         """The same deck, run to the model time `stop`."""
         seconds = literal(stop * self.header.time_unit)

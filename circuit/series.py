@@ -24,6 +24,11 @@ def nearest(values: Any, series: str | None) -> Array:
     return rounded
 
 
+def worst_ratio(series: str | None) -> float:
+    """The most that rounding to the series can multiply or divide a value by."""
+    return 1.0 if series is None else float(np.sqrt(_steps(series)[1:] / _steps(series)[:-1]).max())
+
+
 def for_capacitors(series: str | None) -> str | None:
     """Capacitors are sold no finer than E24."""
     return series if series in (None, "e6", "e12") else "e24"

@@ -65,6 +65,14 @@ class Wiring:
         for place, stage in circuit.placed():
             yield from self._stage(stage, range(place.start, place.stop))
 
+    def crossbars(self) -> Iterator[tuple[Crossbar, list[str], list[str], Summers | None]]:
+        """Each crossbar, what its rows are called, their summing nodes, and the buses that it feeds, if any."""
+        yield self.circuit.crossbar, [str(i) for i in range(self.circuit.size)], self.sums, None
+        for place, stage in self.circuit.placed():
+            if isinstance(stage, Summers):
+                names = self.signals[place]
+                yield stage.crossbar, names, [f"{name}_sum" for name in names], stage
+
     def _neuron(self, i: int, force: Any) -> Iterator[Element]:
         circuit, u, x = self.circuit, self.inputs[i], self.outputs[i]
         # A current raises u by flowing into a passive node, or out of an integrator's virtual ground.
@@ -136,10 +144,14 @@ class Wiring:
             yield "Input pins."
         for signal, name in zip(signals, names, strict=True):
             if self.inverted[signal] and plain(self.circuit):
-                yield ideal_inverter(f"E{name}", name, f"{name}_n")
+                yield ideal_inverter(self.inverter_name(name), name, f"{name}_n")
             elif self.inverted[signal]:
                 errors = assignments(**_errors(spread.inverters, signal)) if spread else ""
-                yield Element(f"X{name}_n", (name, f"{name}_n"), "inverter", errors)
+                yield Element(self.inverter_name(name), (name, f"{name}_n"), "inverter", errors)
+
+    def inverter_name(self, signal: str) -> str:
+        """The part that inverts a stage's signal."""
+        return f"E{signal}" if plain(self.circuit) else f"X{signal}_n"
 
     def _summers(self, summers: Summers, signals: range) -> Iterator[Element | str]:
         yield "Rectifying buses: each puts out min(sum, 0)." if summers.rectifying else "Summing buses."

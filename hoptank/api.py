@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from hoptank.circuit import builder
+from hoptank.circuit.as_written import as_written
 from hoptank.circuit.deck import Deck
+from hoptank.circuit.errors import InputError
 from hoptank.circuit.netlist import write_deck, write_subcircuit
 from hoptank.circuit.pace import pace
 from hoptank.circuit.parts import Circuit
-from hoptank.circuit.values import whole
+from hoptank.circuit.values import number, whole
 from hoptank.loading import load
-from hoptank.sim.check.verdict import Verdict
+from hoptank.sim.check.verdict import PART_TOLERANCE, Verdict
 from hoptank.sim.cost import choose_loop
 from hoptank.sim.engines import MAX_VALUES, simulate
 from hoptank.sim.progress import Progress, silent
@@ -23,6 +25,8 @@ from hoptank.sim.trace import Trace
 
 Settings = Mapping[str, Any] | None
 _TRACE_VALUES = 1_000_000
+# ngspice's diodes are no nearer than this to their formula.
+_FINEST_TOLERANCE = 1e-4
 
 
 def build(source: Any, *, seed: int = 0, format: str | None = None, settings: Settings = None) -> Circuit:
@@ -91,6 +95,7 @@ def check(
     *,
     netlist: Deck | str | os.PathLike[str] | None = None,
     full: bool = False,
+    part_tolerance: float = PART_TOLERANCE,
     loop: str = "auto",
     seed: int | None = None,
     format: str | None = None,
@@ -102,19 +107,26 @@ def check(
     Args:
         netlist: a deck to check in place of the design's own, such as the path of one that you edited.
         full: cover the whole run, however long it takes, and sample the law for longer.
-        loop: "open" or "closed" to force how ngspice runs. "auto" takes the faster, but leaves your
-            own deck closed.
+        part_tolerance: how far off a part of the deck may be, as a share.
+        loop: "open" or "closed" to force how ngspice runs; "auto" takes the faster.
         seed: by default the deck's own, or 0.
     """
     design = load(source, format=format, settings=settings)
     deck = netlist if isinstance(netlist, Deck | None) else Deck.read(Path(netlist))
     if seed is None:
         seed = deck.header.seed if deck else 0
+    if not _FINEST_TOLERANCE <= number("part_tolerance", part_tolerance) <= 0.5:
+        raise InputError(
+            f"part_tolerance is {part_tolerance:g}; expected {_FINEST_TOLERANCE:g} to 0.5, where 0.05 is 5%"
+        )
     circuit = builder.build(design.model, design.circuit, seed=seed)
-    opened = choose_loop(loop, design.model, circuit, faithful=deck is None and design.circuit.stiff_outputs)
+    if deck:
+        circuit = as_written(deck, design.model, circuit)
+    opened = choose_loop(loop, design.model, circuit, faithful=design.circuit.stiff_outputs)
     # Imported here, so that the other commands and bad input never wait for numba.
     from hoptank.sim.check.cross_check import cross_check
 
-    deck = deck or write_deck(circuit)
-    verdict = cross_check(design.model, circuit, deck, loop=opened, full=full, progress=progress)
+    verdict = cross_check(
+        design.model, circuit, deck, loop=opened, full=full, tolerance=part_tolerance, progress=progress
+    )
     return replace(verdict, problem=design.problem)

@@ -37,10 +37,14 @@ class Recording:
         """The nodes that the header promises and the data lacks. ngspice drops a misspelt one silently."""
         return [node for node in self.header.nodes() if node not in self.raw.columns]
 
-    def verify(self) -> None:
-        """Raise unless the run is whole: it reached its end, saved every node, and its noise never froze."""
+    def verify_end(self) -> None:
+        """Raise unless the run reached its end."""
         if self.failure:
             raise SimulatorError(self.failure)
+
+    def verify(self) -> None:
+        """Raise unless the run is whole: it reached its end, saved every node, and its noise never froze."""
+        self.verify_end()
         if missing := self.missing():
             raise SimulatorError(f"ngspice saved no node {missing[0]}")
         if self.noisy and self.end > 4 * self.header.noise_interval:
@@ -75,11 +79,10 @@ class Recording:
         u, x = (interpolate(times, self._times(rows), values) for values in self._state(rows))
         return Trace(time=times, u=u, x=x, engine="ngspice", loop=self.loop, seed=self.header.seed)
 
-    def noise_samples(self, most: int) -> Array:
-        """Up to `most` samples of each source, in volts. They are read at mid-interval, as the grid can drift."""
-        interval = self.header.noise_interval
-        middles = interval * (np.arange(min(int(self.end / interval + 1e-6), most)) + 0.5)
-        return self._volts("n", self._rows_at(middles))
+    def noise_between(self, after: Array, before: Array) -> tuple[Array, Array]:
+        """The sources' volts at the first point and at the last one between each pair of times."""
+        first = self._rows_at(after)
+        return self._volts("n", first), self._volts("n", np.maximum(self._rows_at(before) - 1, first))
 
     def _times(self, rows: Indices) -> Array:
         return self.raw.table[rows, 0] / self.header.time_unit

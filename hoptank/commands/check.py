@@ -4,10 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hoptank import api
-from hoptank.commands.options import add_loop
+from hoptank.commands.options import add_loop, setting_value
 from hoptank.commands.outcome import Outcome, with_theorem
 from hoptank.commands.report import add_report, reporting
 from hoptank.design import Design
+from hoptank.sim.check.verdict import PART_TOLERANCE
 from hoptank.sim.progress import Progress
 
 
@@ -16,6 +17,13 @@ def configure(parser: ArgumentParser) -> None:
         "--netlist", type=Path, metavar="FILE", help="check this edited deck, with its own seed"
     )
     parser.add_argument("--full", action="store_true", help="cover the whole run, however long it takes")
+    parser.add_argument(
+        "--part-tolerance",
+        type=setting_value,
+        default=PART_TOLERANCE,
+        metavar="SHARE",
+        help=f"how far off a part may be, such as 0.01 or 1%% (default: {100 * PART_TOLERANCE:g}%%)",
+    )
     add_loop(parser)
     add_report(parser)
 
@@ -23,7 +31,13 @@ def configure(parser: ArgumentParser) -> None:
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     with reporting(args, args.netlist) as report:
         verdict = api.check(
-            design, netlist=args.netlist, full=args.full, seed=args.seed, loop=args.loop, progress=progress
+            design,
+            netlist=args.netlist,
+            full=args.full,
+            part_tolerance=args.part_tolerance,
+            seed=args.seed,
+            loop=args.loop,
+            progress=progress,
         )
         report(verdict)
     return with_theorem(Outcome(str(verdict), verdict.as_dict(), 0 if verdict.passed else 1), design.model)

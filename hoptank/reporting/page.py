@@ -23,6 +23,7 @@ from hoptank.solution import Solution
 from hoptank.sweeping.result import Sweep
 
 _MOST_QUOTED_BYTES = 400_000
+_MOST_FAULTS = 200
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,10 @@ def report(
 def _check(verdict: Verdict) -> Iterator[Section]:
     legs = [("leg", "status", "finding"), *((leg.name, leg.status, leg.detail) for leg in verdict.legs)]
     yield Section("The check", " ".join(verdict.remarks), table=legs)
+    if faults := verdict.faults:
+        rows = [(fault.part, f"{100 * fault.error:+.3g}%", fault.detail) for fault in faults[:_MOST_FAULTS]]
+        caption = f"The first {len(rows):,} of {len(faults):,}." if len(rows) < len(faults) else ""
+        yield Section("Wrong parts", caption, table=[("part", "error", "finding"), *rows])
     if verdict.circuit is None:
         return
     yield Section(

@@ -17,11 +17,11 @@ from hoptank.sim.trace import Trace
 SLACK = {"ideal": 1.0, "opamp": 10.0, "bjt": 30.0}
 
 
-def judge_board(model: Model, circuit: Circuit, found: Replay) -> Leg:
+def judge_board(model: Model, circuit: Circuit, found: Replay, slack: float) -> Leg:
     amplifier = circuit.hardware.amplifier
     # A real op-amp lags each jump of the noise, so the currents at an instant say nothing of the parts.
     balance = math.inf if model.noisy and amplifier != "ideal" else BALANCE_LIMIT
-    return judge_path(model, found, slack=SLACK[amplifier], balance_limit=balance)
+    return judge_path(model, found, slack=slack * SLACK[amplifier], balance_limit=balance)
 
 
 def after_power_up(pieces: Iterator[Trace], circuit: Circuit) -> Iterator[Trace]:

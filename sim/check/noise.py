@@ -1,71 +1,164 @@
-"""The noise leg: the sources' own statistics, which a replay takes on trust."""
+"""The noise leg: the sources' own statistics over the whole run, which a replay takes on trust."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from hoptank.circuit.deck import Deck
 from hoptank.circuit.values import Array
-from hoptank.sim.check.verdict import FAILED, NOT_RUN, PASSED, Leg, named
+from hoptank.sim.check.parts.stages import Output
+from hoptank.sim.check.sources import Samples, run_sources
+from hoptank.sim.check.verdict import FAILED, NOT_RUN, PASSED, Fault, Leg
+from hoptank.sim.progress import Progress
 
-#: The chance that right sources fail any one of the five tests.
-FALSE_ALARM = 2e-7
-_LEAST_SAMPLES = 4
+#: The chance that right sources fail any one of the seven statistical tests.
+FALSE_ALARM = 1.4e-7
 _BLOCK = 1000
+# The run is also tested in halves, quarters and so on, down to this many stretches.
+_FINEST = 64
+_LAW_VALUES = 500_000
 
 
-def judge_noise(samples: Array) -> Leg:
-    """Test that `samples`, shape (samples, neurons), are independent, with mean 0 and variance 1."""
-    count, size = samples.shape
-    if count < _LEAST_SAMPLES:
-        return Leg("noise", NOT_RUN, f"the run holds only {count} noise samples")
-    variance, mean = np.mean(samples**2, axis=0), samples.mean(axis=0)
-    unit = samples / np.sqrt(np.maximum(variance, 1e-300) * count)
-    memory = np.sum(unit[1:] * unit[:-1], axis=0)
-    partner, shared = _closest_earlier(unit)
-    pooled = _variance_chance(variance.mean(), count * size)
+class _Test(NamedTuple):
+    """For each source: the chance of so extreme a figure among them all, its error, and what to say of it."""
 
-    # Each: the chance of so extreme a value among all the neurons, the value, and what it means.
-    tests = (
-        (
-            _variance_chance(variance, count) * size,
-            variance,
-            "has a noise source of {:.2g} times the right variance",
-        ),
-        (np.full(size, pooled), variance, "has a noise source of {:.2g} times the right variance"),
-        (
-            special.erfc(np.abs(mean) * np.sqrt(count / 2)) * size,
-            mean,
-            "has a noise source with a mean of {:.2g} V",
-        ),
-        (
-            _correlation_chance(memory, count) * size,
-            memory,
-            "has noise samples with a correlation of {:.2f} in a row",
-        ),
-        (
-            _correlation_chance(shared, count) * size**2 / 2,
-            shared,
-            "shares its noise with neuron {partner} (correlation {:.2f})",
-        ),
-    )
-    figures = {"samples": count, "variance": float(variance.mean())}
-    for chance, values, complaint in tests:
-        if (faulty := np.flatnonzero(chance < FALSE_ALARM)).size:
-            neurons = tuple(
-                faulty[np.lexsort((-np.abs(values - values.mean())[faulty], chance[faulty]))].tolist()
+    chance: Array
+    error: Array
+    complaint: list[str]
+
+
+def judge_noise(deck: Deck, own: Deck, stop: float, tolerance: float, progress: Progress) -> Leg:
+    """Test the sources of `deck` up to the model time `stop`. `own` is the deck that its design gives."""
+    found, wanted = deck.header.noise_interval, own.header.noise_interval
+    if not wanted:
+        return Leg("noise", NOT_RUN, "there is no noise")
+    if not found:
+        return Leg("noise", FAILED, "the design has a temperature, but the deck has no noise sources")
+    if abs(found / wanted - 1) > tolerance:
+        return Leg(
+            "noise", FAILED, f"the deck holds each noise sample for {found:g}, and the design for {wanted:g}"
+        )
+    samples = run_sources(deck, stop, progress)
+    if isinstance(samples, str):
+        return Leg.of_faults("noise", [_fault(int(samples[1:]), -1.0, "is missing")])
+    leg = judge_samples(samples)
+    twin = None if deck.text == own.text else run_sources(own, stop, progress)
+    if isinstance(twin, Samples) and twin.early.shape == samples.early.shape:
+        exact = {fault.part: fault for fault in _against(twin, samples, tolerance)}
+        if exact:
+            return Leg.of_faults(
+                "noise", list(({fault.part: fault for fault in leg.faults} | exact).values()), leg.figures
             )
-            detail = f"{named(neurons)} {complaint.format(values[neurons[0]], partner=partner[neurons[0]])}"
-            return Leg("noise", FAILED, detail, neurons, figures)
-    return Leg(
-        "noise",
-        PASSED,
-        f"{count:,} samples a source: independent, with variance {variance.mean():.3f}",
-        (),
-        figures,
+    return leg
+
+
+def judge_samples(samples: Samples) -> Leg:
+    """Test that each sample is held, and that they are independent and Gaussian, with mean 0 and variance 1."""
+    volts = samples.early
+    figures = {"samples": len(volts), "variance": float(np.mean(volts**2))}
+    faults = list(_broken_holds(samples))
+    for test in () if faults else _each_source(volts, samples.time):
+        faulty = np.flatnonzero(test.chance < FALSE_ALARM)
+        if faults := [_fault(i, test.error[i], test.complaint[i]) for i in faulty]:
+            break
+    if faults := faults or list(_pooled(volts, samples.time)):
+        return Leg.of_faults("noise", faults, figures)
+    detail = f"{len(volts):,} samples a source over the whole run: independent, with variance {figures['variance']:.3f}"
+    return Leg("noise", PASSED, detail, figures=figures)
+
+
+def _fault(neuron: int, error: float, detail: str) -> Fault:
+    return Fault(f"Vnoise{neuron}", float(error), detail, int(neuron))
+
+
+def _against(twin: Samples, samples: Samples, tolerance: float) -> Iterator[Fault]:
+    """A source that draws the same numbers as the design's own can be measured exactly, and not just by statistics."""
+    few = slice(16)
+    for i, (found, wanted) in enumerate(zip(samples.early.T, twin.early.T, strict=True)):
+        a, b = (each[few] - each[few].mean() for each in (found, wanted))
+        if len(a) > 4 and (a @ b) ** 2 > (1 - 1e-6) * (a @ a) * (b @ b):
+            yield from Output(f"Vnoise{i}", i, found, wanted, np.maximum(abs(wanted), 1), tolerance).judged(
+                twin.time
+            )[1]
+
+
+def _broken_holds(samples: Samples) -> Iterator[Fault]:
+    frozen, restless = samples.early[1:] == samples.early[:-1], samples.early != samples.late
+    for i in np.flatnonzero(frozen.any(axis=0) | restless.any(axis=0)):
+        if frozen[:, i].any():
+            yield _fault(i, -1.0, f"stops changing at t = {samples.time[frozen[:, i].argmax()]:.4g}")
+        else:
+            yield _fault(i, -restless[:, i].mean(), "doesn't hold its samples for the deck's noise interval")
+
+
+def _each_source(volts: Array, time: Array) -> Iterator[_Test]:
+    count, size = volts.shape
+    chance, variance, when = _variance_test(volts**2, 1, time)
+    words = [
+        f"has {each:.2g} times the right variance{span}" for each, span in zip(variance, when, strict=True)
+    ]
+    yield _Test(chance * size, np.sqrt(variance) - 1, words)
+    mean = volts.mean(axis=0)
+    yield _Test(
+        special.erfc(np.abs(mean) * np.sqrt(count / 2)) * size,
+        mean,
+        [f"has a mean of {each:.2g} V" for each in mean],
     )
+    if count < 4:
+        return
+    unit = volts / np.linalg.norm(volts, axis=0)
+    memory = np.sum(unit[1:] * unit[:-1], axis=0)
+    words = [f"has a correlation of {each:.2f} from one sample to the next" for each in memory]
+    yield _Test(_correlation_chance(memory, count) * size, memory, words)
+    partner, shared = _closest_earlier(unit)
+    words = [
+        f"shares its noise with neuron {k} (correlation {each:.2f})"
+        for k, each in zip(partner, shared, strict=True)
+    ]
+    yield _Test(_correlation_chance(shared, count) * size**2 / 2, shared, words)
 
 
-def _variance_chance(variance: Array, count: int) -> Array:
-    return 2 * np.minimum(special.chdtr(count, count * variance), special.chdtrc(count, count * variance))
+def _pooled(volts: Array, time: Array) -> Iterator[Fault]:
+    """What is too slight to show in one source, and shows in all of them together."""
+    size, everyone = volts.shape[1], "Vnoise*"
+    (chance,), (variance,), (when,) = _variance_test(np.sum(volts**2, axis=1, keepdims=True), size, time)
+    if chance < FALSE_ALARM:
+        yield Fault(
+            everyone, float(np.sqrt(variance) - 1), f"have {variance:.3g} times the right variance{when}"
+        )
+        return
+    (chance,), (variance,), (when,) = _variance_test(
+        np.sum(volts, axis=1, keepdims=True) ** 2 / size, 1, time
+    )
+    if chance < FALSE_ALARM:
+        yield Fault(
+            everyone,
+            float(np.sqrt(variance) - 1),
+            f"move together: their sum has {variance:.3g} times the right variance{when}",
+        )
+        return
+    shares = special.ndtr(np.sort(volts[:: 1 + volts.size // _LAW_VALUES], axis=None))
+    distance = float(np.abs(shares - (np.arange(len(shares)) + 0.5) / len(shares)).max())
+    # The inequality of Dvoretzky, Kiefer and Wolfowitz.
+    if 2 * np.exp(-2 * len(shares) * distance**2) < FALSE_ALARM:
+        yield Fault(everyone, distance, f"are not Gaussian: their KS distance is {distance:.3f}")
+
+
+def _variance_test(squares: Array, terms: int, time: Array) -> tuple[Array, Array, list[str]]:
+    """The chance, variance and time of each column's least likely stretch. An entry adds up `terms` squares."""
+    count = len(squares)
+    cuts = [np.unique(np.linspace(0, count, 2**k + 1).astype(int)) for k in range(_FINEST.bit_length())]
+    first, last = np.concatenate([each[:-1] for each in cuts]), np.concatenate([each[1:] for each in cuts])
+    sums = np.concatenate([np.add.reduceat(squares, each[:-1]) for each in cuts])
+    freedom = terms * (last - first)[:, None]
+    # Each fineness gets an equal share of the chance, so that the whole run loses little to its many parts.
+    rivals = len(cuts) * np.concatenate([np.full(len(each) - 1, len(each) - 1) for each in cuts])[:, None]
+    chances = 2 * rivals * np.minimum(special.chdtr(freedom, sums), special.chdtrc(freedom, sums))
+    worst, columns = chances.argmin(axis=0), np.arange(squares.shape[1])
+    spans = [f" from t = {time[first[k]]:.4g} to {time[last[k] - 1]:.4g}" if k else "" for k in worst]
+    return chances[worst, columns], (sums / freedom)[worst, columns], spans
 
 
 def _correlation_chance(correlation: Array, count: int) -> Array:

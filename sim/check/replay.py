@@ -1,7 +1,7 @@
 """Drive the reference with a circuit's own noise, a piece at a time, and measure how the two differ."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -27,6 +27,7 @@ class Replay:
     """How far a circuit is from its replay. Each array has one entry a neuron.
 
     Attributes:
+        stretches: the start and end of each stretch of time that was replayed.
         start: the gap in u after the first step.
         amplifier: the RMS gap between the circuit's x and g of its own u.
         imbalance: the median gap between the current that a capacitor took and the model's.
@@ -37,6 +38,7 @@ class Replay:
         error: the error in x on the windows, at the times of those two.
     """
 
+    stretches: tuple[tuple[float, float], ...]
     start: Array
     amplifier: Array
     imbalance: Array
@@ -53,23 +55,24 @@ def replay(
     dynamics: Dynamics,
     pieces: Iterable[Trace],
     *,
+    begin: float,
     end: float,
     start: Array,
     window: float,
     progress: Progress,
 ) -> Replay:
-    """Replay a run from `start` to `end` twice: restarted from the circuit's state each `window`, and not."""
+    """Replay a run from the state `start` twice: restarted from the circuit's state each `window`, and not."""
     program, size = compile_program(dynamics, end), len(start)
     states, squares, peak = (start.copy(), start.copy()), np.zeros((4, size)), 0.0
     gaps: list[Array] = []
     plotted: list[list[Array]] = []
     for piece in pieces:
-        time, share = piece.time, (piece.time[-1] - piece.time[0]) / end
-        restarts = (np.append(False, np.diff(time // window) > 0), None)
+        time, share = piece.time, (piece.time[-1] - piece.time[0]) / (end - begin)
+        restarts = (np.append(False, np.diff((time - begin) // window) > 0), None)
         windowed, whole = run_all(
             lambda job, report: job(report),
             [partial(reference.replay, program, piece, *each) for each in zip(states, restarts, strict=True)],
-            partial(_overall, progress, time[0] / end, share),
+            partial(_overall, progress, (time[0] - begin) / (end - begin), share),
         )
         if not plotted:
             first_gap = np.abs(piece.u[1] - windowed[1])
@@ -78,7 +81,7 @@ def replay(
             (piece.u - windowed) / (dynamics.neuron.width + np.abs(windowed) / 10),
         )
         error = piece.x - dynamics.outputs(windowed)
-        weights = np.diff(time, prepend=time[0]) / end
+        weights = np.diff(time, prepend=time[0]) / (end - begin)
         squares += [
             weights @ each**2 for each in (piece.x - dynamics.outputs(piece.u), error, in_u, piece.x - x)
         ]
@@ -91,6 +94,7 @@ def replay(
     amplifier, in_x, in_u, whole = np.sqrt(squares)
     steps = np.concatenate(gaps)
     return Replay(
+        stretches=((float(begin), float(end)),),
         start=first_gap,
         amplifier=amplifier,
         imbalance=dynamics.capacitance * (np.median(steps, axis=0) if len(steps) >= 16 else 0.0),
@@ -101,6 +105,25 @@ def replay(
         circuit=replace(piece, time=time, u=circuit_u, x=circuit_x, noise=None),
         reference=Trace(time=time, u=u, x=x, engine="reference", seed=piece.seed),
         error=error,
+    )
+
+
+def joined(replays: Sequence[Replay]) -> Replay:
+    """Replays of several stretches as one, with the errors of the stretch that strays furthest."""
+
+    def end_to_end(traces: list[Trace]) -> Trace:
+        return replace(
+            traces[0],
+            **{name: np.concatenate([getattr(t, name) for t in traces]) for name in ("time", "u", "x")},
+        )
+
+    return replace(
+        max(replays, key=lambda each: np.linalg.norm(each.in_x)),
+        stretches=tuple(span for each in replays for span in each.stretches),
+        peak=max(each.peak for each in replays),
+        circuit=end_to_end([each.circuit for each in replays]),
+        reference=end_to_end([each.reference for each in replays]),
+        error=np.concatenate([each.error for each in replays]),
     )
 
 

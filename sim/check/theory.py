@@ -13,28 +13,27 @@ from hoptank.sim.trace import Trace
 RISE_LIMIT = 1e-5
 
 
-def judge_theory(model: Model, circuit: Trace, seed: int, progress: Progress) -> Leg:
-    """Lyapunov descent without noise, and the Fokker-Planck solution with it."""
+def judge_theory(model: Model, stretches: list[Trace], seed: int, slack: float, progress: Progress) -> Leg:
+    """Lyapunov descent without noise, and the Fokker-Planck solution with it. `slack` multiplies the parts' errors."""
     if model.asymmetry:
         return Leg("theory", NOT_RUN, model.asymmetry)
     if model.noisy:
-        return judge_evolution(model, circuit, seed, progress)
+        return judge_evolution(model, stretches[0], seed, progress)
     if not model.steady:
         return Leg("theory", NOT_RUN, "a schedule can raise the energy")
-    return _descent(model, circuit)
+    return _descent(model, stretches, RISE_LIMIT * slack**2)
 
 
-def _descent(model: Model, circuit: Trace) -> Leg:
+def _descent(model: Model, stretches: list[Trace], limit: float) -> Leg:
     neuron = model.neuron
-    potential = model.potential(neuron(circuit.u))
-    rises = potential - np.minimum.accumulate(potential)
+    potentials = [model.potential(neuron(stretch.u)) for stretch in stretches]
+    rises = np.concatenate([each - np.minimum.accumulate(each) for each in potentials])
+    potential, time = np.concatenate(potentials), np.concatenate([stretch.time for stretch in stretches])
     fall, rise = float(potential[0] - potential[-1]), float(rises.max())
     scale = np.ptp(potential) + neuron.half_range * neuron.width * pace(model).fastest
     figures = {"fall": fall, "rise": rise}
-    if rise > RISE_LIMIT * scale + 1e-12 * np.abs(potential).max():
-        detail = (
-            f"the energy plus the leak term has risen by {rise:.2g} at t = {circuit.time[rises.argmax()]:.4g}"
-        )
+    if rise > limit * scale + 1e-12 * np.abs(potential).max():
+        detail = f"the energy plus the leak term has risen by {rise:.2g} at t = {time[rises.argmax()]:.4g}"
         return Leg("theory", FAILED, detail, (), figures)
     return Leg(
         "theory", PASSED, f"the energy plus the leak term falls by {fall:.4g} and never rises", (), figures

@@ -1,6 +1,6 @@
 """What a cross-check finds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,17 +11,49 @@ from hoptank.circuit.values import Array
 from hoptank.sim.trace import Trace
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
+#: How far off a part may be, unless the user says otherwise. A value typed to five digits is well inside it.
+PART_TOLERANCE = 1e-3
+_FAULTS_PRINTED = 20
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A wrong part, by its name in the deck, and the end of a sentence about it.
+
+    `error` is the share by which its effect is too large: -1 for a missing resistor, and -2 for a reversed one.
+    """
+
+    part: str
+    error: float
+    detail: str
+    neuron: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.part}{'' if self.neuron is None else f', at neuron {self.neuron},'} {self.detail}"
 
 
 @dataclass(frozen=True)
 class Leg:
-    """One independent test: its status, a sentence on why, the neurons at fault (worst first), and figures."""
+    """One independent test: its status, why, the neurons and parts at fault (worst first), and figures."""
 
     name: str
     status: str
     detail: str
     neurons: tuple[int, ...] = ()
     figures: dict[str, float] = field(default_factory=dict)
+    faults: tuple[Fault, ...] = ()
+
+    @staticmethod
+    def of_faults(name: str, faults: Iterable[Fault], figures: dict[str, float] | None = None) -> "Leg":
+        """A leg that failed on these parts."""
+        worst, *others = ranked = sorted(faults, key=lambda fault: -abs(fault.error))
+        neurons = tuple(dict.fromkeys(fault.neuron for fault in ranked if fault.neuron is not None))
+        more = (
+            f", and {len(others):,} more {'part is' if len(others) == 1 else 'parts are'} wrong"
+            if others
+            else ""
+        )
+        return Leg(name, FAILED, f"{worst}{more}", neurons, figures or {}, tuple(ranked))
 
 
 class Histograms(NamedTuple):
@@ -44,7 +76,8 @@ class Verdict:
             the RMS distance from the ideal mathematics, on the same windows. It decides nothing.
         only_in_ngspice: the effects in the deck that the as-built model lacks.
         worst_neuron: the neuron at fault, or else the one with the largest error.
-        covered: the model time up to which the path was compared, out of `duration`.
+        stop: the model time up to which the deck was checked: the duration, or the deck's own end if that is later.
+        stretches: the start and end of each stretch of that time on which the path was compared.
         circuit, reference: the two paths, thinned for plotting.
         error: the error in x on the windows, at the times of those paths.
         histograms: the law leg's samples, if it ran.
@@ -58,7 +91,8 @@ class Verdict:
     ideal_error: float | None = None
     only_in_ngspice: tuple[str, ...] = ()
     worst_neuron: int
-    covered: float
+    stop: float
+    stretches: tuple[tuple[float, float], ...] = ()
     seed: int
     loop: str
     circuit: Trace | None = None
@@ -74,9 +108,24 @@ class Verdict:
         return self.model.duration
 
     @property
+    def covered(self) -> float:
+        """The model time on which the path was compared."""
+        return sum(end - begin for begin, end in self.stretches)
+
+    @property
+    def sampled(self) -> bool:
+        """Whether the path was compared on less than one whole run."""
+        return self.stretches != ((0.0, self.stop),)
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        """Every wrong part that a leg found."""
+        return tuple(fault for leg in self.legs for fault in leg.faults)
+
+    @property
     def answer(self) -> Answer | None:
         """Where ngspice's run ended, if the design poses a problem and the whole run was covered."""
-        if self.problem and self.circuit and self.covered == self.duration:
+        if self.problem and self.circuit and not self.sampled:
             return self.problem.decode(self.circuit.final)
         return None
 
@@ -92,9 +141,18 @@ class Verdict:
         if not self.passed:
             failed = next(leg for leg in self.legs if leg.status == FAILED)
             return f"FAILED: {failed.detail}."
-        if self.ideal_error is not None:
-            return f"PASSED: ngspice agrees with the as-built model to {self.rms_error:.1e} RMS."
-        return f"PASSED: the circuit follows the mathematics to {self.rms_error:.1e} RMS."
+        claim = (
+            "the circuit follows the mathematics"
+            if self.ideal_error is None
+            else "ngspice agrees with the as-built model"
+        )
+        caveat = ""
+        if self.sampled:
+            share = f"{100 * self.covered / self.stop:.2g}%"
+            caveat = f", on the {share} of its run that was sampled early, in the middle and late"
+        elif (answer := self.answer) and not answer.valid:
+            caveat = ", but its run ended in an invalid state"
+        return f"PASSED: {claim} to {self.rms_error:.1e} RMS{caveat}."
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -107,18 +165,24 @@ class Verdict:
             "only_in_ngspice",
             "worst_neuron",
             "covered",
+            "stretches",
             "duration",
             "seed",
             "loop",
         )
         return {key: getattr(self, key) for key in keys} | {
-            "legs": {leg.name: asdict(leg) for leg in self.legs},
+            "faults": [asdict(fault) for fault in self.faults],
+            "legs": {leg.name: {k: v for k, v in vars(leg).items() if k != "faults"} for leg in self.legs},
             "answer": self.answer and asdict(self.answer),
         }
 
     def __repr__(self) -> str:
         legs = (f"  {leg.name:<8}{leg.status:<9}{leg.detail}" for leg in self.legs)
-        return "\n".join([self.sentence, *legs, *self.remarks])
+        faults = [f"  {fault}" for fault in self.faults[:_FAULTS_PRINTED]]
+        if len(self.faults) > _FAULTS_PRINTED:
+            faults.append(f"  ... (--json has all {len(self.faults):,})")
+        listed = ["Wrong parts:", *faults] if len(faults) > 1 else []
+        return "\n".join([self.sentence, *legs, *listed, *self.remarks])
 
     @property
     def remarks(self) -> list[str]:
@@ -135,8 +199,13 @@ class Verdict:
             lines.append(f"Only ngspice models {'; '.join(self.only_in_ngspice)}.")
         if self.loop == "open":
             lines.append("ngspice ran with the loop open; --loop closed runs the deck as it is written.")
-        if 0 < self.covered < self.duration:
-            lines.append(f"Covered t = 0 to {self.covered:.4g} of {self.duration:g}; --full covers it all.")
+        if self.stop > self.duration:
+            lines.append(
+                f"The deck runs on past the design's duration, and was checked to t = {self.stop:.4g}."
+            )
+        if self.stretches and self.sampled:
+            spans = ", ".join(f"{begin:.5g} to {end:.5g}" for begin, end in self.stretches)
+            lines.append(f"The path was compared from t = {spans}; --full compares it all.")
         return lines
 
 
@@ -144,3 +213,8 @@ def named(neurons: Sequence[int]) -> str:
     """The first neuron of a list in words, with the others in brackets."""
     others = ", ".join(map(str, neurons[1:6])) + (f" and {len(neurons) - 6} more" if len(neurons) > 6 else "")
     return f"neuron {neurons[0]}" + (f" (also {others})" if others else "")
+
+
+def how_far(error: float, too_much: str, too_little: str) -> str:
+    """One of two phrases, with the error's size as a percentage in its braces."""
+    return (too_much if error > 0 else too_little).format(f"{100 * abs(error):.3g}%")

@@ -1,0 +1,183 @@
+"""The energy leg: the design's part values against the mathematics, within the imperfections that it declares.
+
+The parts leg holds a deck to those values, and a board's as-built model is read from them. Without this
+leg, a fault in the builder would be in both, and would cancel out.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+from hoptank.circuit.force import Buses, Mix
+from hoptank.circuit.hardware import Hardware
+from hoptank.circuit.model import Model
+from hoptank.circuit.parts import Circuit, Crossbar, Summers
+from hoptank.circuit.series import for_capacitors, worst_ratio
+from hoptank.circuit.values import Array
+from hoptank.circuit.wiring import Wiring
+from hoptank.sim.check.verdict import PASSED, Fault, Leg, how_far
+
+_ROUNDING = 1 + 1e-9
+# Chance alone gives so many open or stuck cells this seldom.
+_FALSE_ALARM = 1e-9
+
+
+def judge_energy(model: Model, circuit: Circuit) -> Leg:
+    """Hold each value in `circuit` to the one that `model` asks for."""
+    hardware, scales, wiring = circuit.hardware, circuit.scales, Wiring(circuit)
+    neurons = [str(i) for i in range(model.size)]
+    # An inverting amplifier turns the sign of every current into its summing node.
+    couplings = _Cells(
+        model.force.mix, circuit.crossbar, scales.amps * (-1 if wiring.active else 1), circuit, bus=False
+    )
+    faults = [
+        *couplings.faults(neurons, wiring.signals),
+        *_neurons(model, circuit, couplings),
+        *_active_parts(model, circuit),
+    ]
+    for (place, wanted), (_, stage) in zip(model.force.placed(), circuit.placed(), strict=True):
+        if isinstance(wanted, Buses) and isinstance(stage, Summers):
+            amps = -scales.signal_volts[place] / stage.feedback_ohms
+            cells = _Cells(wanted.mix, stage.crossbar, amps, circuit, bus=True)
+            faults += cells.faults(wiring.signals[place], wiring.signals)
+    if faults:
+        return Leg.of_faults("energy", faults)
+    allowed = f", as far as {', '.join(hardware.imperfections)} allow" if hardware.imperfections else ""
+    return Leg("energy", PASSED, f"the design's part values are those that the energy asks for{allowed}")
+
+
+class _Cells:
+    """Each crossing that has a resistor or should have one. Conductances are signed, and in units of a row's `amps`."""
+
+    def __init__(self, mix: Mix, crossbar: Crossbar, amps: Array, circuit: Circuit, *, bus: bool) -> None:
+        self.hardware, self.bus, volts = circuit.hardware, bus, circuit.scales.signal_volts
+        hardware, self.bias, self.wanted_bias = circuit.hardware, crossbar.bias_amps / amps, mix.bias
+        built = np.where(crossbar.inverted, -1, 1) / (crossbar.ohms * amps[crossbar.rows])
+        # One complex matrix lines the two up, crossing by crossing.
+        both = sparse.coo_array(
+            mix.widened(len(volts)).multiply(1 / volts)
+            + sparse.csr_array((1j * built, (crossbar.rows, crossbar.signals)), shape=(len(amps), len(volts)))
+        )
+        both.eliminate_zeros()
+        (self.rows, self.signals), self.wanted, self.found = both.coords, both.data.real, both.data.imag
+        block = np.searchsorted([place.start for place, _ in circuit.placed()], self.signals, side="right")
+        # A bus's bits are shared by its rows as conductances, whatever each row's own scale.
+        scale = np.abs(amps[self.rows]) if bus else np.ones(len(self.rows))
+        largest = np.zeros(len(circuit.stages) + 1)
+        np.maximum.at(largest, block, np.abs(self.wanted) * scale)
+        self.full = largest[block] / scale
+        self.ratio = _resistor_ratio(hardware) * (_ratio(hardware.tolerance) ** 3 if bus else 1.0)
+        half_bit = self.full / (2 * (2**hardware.bits - 1)) * _ROUNDING if hardware.bits else 0.0
+        sign, size = np.where(self.wanted < 0, -1, 1), np.abs(self.wanted)
+        self.right = (np.maximum(size - half_bit * self.ratio, 0) / self.ratio <= sign * self.found) & (
+            sign * self.found <= (size + half_bit * (size > 0)) * self.ratio
+        )
+        self.open = ~self.right & (self.found == 0)
+        self.stuck = (
+            ~self.right
+            & _near(np.abs(self.found), self.full, self.ratio)
+            & ((sign * self.found > 0) | (size <= half_bit))
+        )
+
+    def faults(self, labels: Sequence[str], signals: Sequence[str]) -> Iterator[Fault]:
+        hardware, crossings = self.hardware, len(self.rows) + (0 if self.bus else len(labels) ** 2)
+        excused = self.right.copy()
+        for cells, chance, count in (
+            (self.open, hardware.open_cells, len(self.rows)),
+            (self.stuck, hardware.stuck_cells, crossings),
+        ):
+            if cells.any() and special.bdtrc(cells.sum() - 1, count, chance) > _FALSE_ALARM:
+                excused |= cells
+        for k in np.flatnonzero(~excused):
+            name, error = (
+                f"R{labels[self.rows[k]]}_{signals[self.signals[k]]}",
+                self.found[k] / (self.wanted[k] or self.full[k] or self.found[k]),
+            )
+            yield _fault(name, error - bool(self.wanted[k]), None if self.bus else int(self.rows[k]))
+        names = [f"I{label}" if self.bus else f"Ibias{label}" for label in labels]
+        yield from _beyond(names, self.bias, self.wanted_bias, self.ratio, neurons=not self.bus)
+
+
+def _neurons(model: Model, circuit: Circuit, couplings: _Cells) -> Iterator[Fault]:
+    hardware, scales, size = circuit.hardware, circuit.scales, model.size
+    tolerance = hardware.tolerance if hardware.capacitor_tolerance is None else hardware.capacitor_tolerance
+    ratio = worst_ratio(for_capacitors(hardware.series)) * _ratio(tolerance)
+    yield from _beyond([f"C{i}" for i in range(size)], circuit.capacitance, scales.capacitance, ratio)
+
+    wanted, own = 1 / (model.neuron.tau * scales.input_volts), 1 / (circuit.leak_ohms * scales.amps)
+    ratio = _resistor_ratio(hardware)
+    found, allowed = own, (ratio - 1) * np.abs(own)
+    if circuit.topology == "passive":
+        # The couplings leak too, and the leak resistor was chosen before their faults were known.
+        siemens = np.abs(couplings.found)
+        doubt = (ratio - 1) * siemens
+        if hardware.open_cells or hardware.stuck_cells:
+            lost = (couplings.found == 0) | _near(siemens, couplings.full, ratio)
+            doubt += lost * couplings.full * ratio
+        found, allowed = (
+            each + np.bincount(couplings.rows, more, size)
+            for each, more in ((own, siemens), (allowed, doubt))
+        )
+    for i in np.flatnonzero(np.abs(found - wanted) > allowed + 1e-9 * wanted):
+        yield _fault(f"Rleak{i}", (found[i] - wanted) / (wanted or abs(found[i])), int(i))
+
+
+def _active_parts(model: Model, circuit: Circuit) -> Iterator[Fault]:
+    """The noise's two gains, and each stage's own errors."""
+    hardware, amps, noise = circuit.hardware, circuit.scales.amps, circuit.noise
+
+    def each(name: str) -> list[str]:
+        return [name.format(i) for i in range(model.size)]
+
+    if noise:
+        yield from _beyond(each("Xnoise{}:gain"), noise.gain_amps, amps, _ratio(hardware.multiplier_error))
+        yield from _beyond(each("Xnoise{}:drift"), noise.drift_amps, amps, _ratio(hardware.diode_mismatch))
+    if noise and noise.diode_amps is not None:
+        saturation = amps * model.temperature.peak(model.duration) / (4 * model.neuron.half_range)
+        for way, diodes in zip("ab", noise.diode_amps, strict=True):
+            yield from _beyond(each("Ddrift{}" + way), diodes, saturation, _ratio(hardware.diode_mismatch))
+    if spread := circuit.spread:
+        offset, gain, product = hardware.offset_volts, hardware.gain_spread, hardware.multiplier_error
+        for name, errors, limit in (
+            ("an amplifier's offset", spread.amplifiers.offset_volts, offset),
+            ("an amplifier's slope", spread.amplifiers.slope, gain),
+            ("an inverter's offset", spread.inverters.offset_volts, 2 * offset),
+            ("an inverter's gain", spread.inverters.slope, gain),
+            ("a multiplier's offset", spread.multipliers.offset_volts, product * hardware.output_volts),
+            ("a multiplier's gain", spread.multipliers.slope, product),
+            ("an op-amp's offset", spread.opamp_volts, offset),
+        ):
+            if (worst := float(np.abs(errors).max())) > limit * _ROUNDING:
+                yield Fault(
+                    name,
+                    worst / (limit or worst),
+                    f"is off by {worst:.3g}, where the design allows {limit:.3g}",
+                )
+
+
+def _beyond(
+    names: Sequence[str], found: Array, wanted: Array, ratio: float, *, neurons: bool = True
+) -> Iterator[Fault]:
+    for i in np.flatnonzero(~_near(found, wanted, ratio)):
+        yield _fault(names[i], (found[i] - wanted[i]) / (wanted[i] or found[i]), int(i) if neurons else None)
+
+
+def _near(found: Array, wanted: Array, ratio: float) -> Any:
+    """Whether each value has the wanted sign, and a size within a factor of `ratio`."""
+    return (found * wanted >= 0) & (abs(found) <= abs(wanted) * ratio) & (abs(wanted) <= abs(found) * ratio)
+
+
+def _ratio(tolerance: float) -> float:
+    return _ROUNDING / (1 - tolerance)
+
+
+def _resistor_ratio(hardware: Hardware) -> float:
+    return worst_ratio(hardware.series) * _ratio(hardware.tolerance)
+
+
+def _fault(name: str, error: float, neuron: int | None) -> Fault:
+    words = how_far(error, "is {} stronger than", "is {} weaker than")
+    detail = "has the opposite sign to what" if error < -1 else words
+    return Fault(name, float(error), f"{detail} the energy asks for", neuron)

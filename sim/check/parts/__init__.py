@@ -1,0 +1,1 @@
+"""The parts leg: each part of a deck, measured in ngspice as an in-circuit tester would measure a board."""

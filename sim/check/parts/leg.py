@@ -1,0 +1,124 @@
+"""Probe a deck, and judge each of its parts."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hoptank.circuit.deck import Deck
+from hoptank.circuit.model import Model
+from hoptank.circuit.parts import Circuit
+from hoptank.circuit.values import Array
+from hoptank.sim.check.parts.currents import LATER, Currents
+from hoptank.sim.check.parts.fit import SPARE_STATES, Balance, fit
+from hoptank.sim.check.parts.probe import MissingNodeError, Readings, probe
+from hoptank.sim.check.parts.stages import Output, amplifier_outputs, formula_outputs
+from hoptank.sim.check.verdict import FAILED, PASSED, Fault, Leg
+from hoptank.sim.cost import seconds_a_point
+from hoptank.sim.progress import Progress
+
+# A small network gets as many states as fit in this many seconds, by `seconds_a_point`.
+_SECONDS = 0.05
+_LEAST_STATES, _MOST_STATES = 96, 1000
+# A node with more parts than this many states can tell apart gets a longer probe only if something is wrong there.
+_FIRST_STATES = 160
+# Real op-amps are read again with this many of their time constants to each state.
+_SETTLING = 1e8
+# The search for a stray part tries every signal, so a deck that is wrong everywhere gets it for its first few.
+_MOST_EXPLAINED = 50
+
+
+@dataclass
+class _Tally:
+    """The findings so far."""
+
+    tolerance: float
+    count: int = 0
+    worst: float = 0.0
+    states_needed: int = 0
+    faults: list[Fault] = field(default_factory=list)
+    unmeasured: list[str] = field(default_factory=list)
+
+    def fit(self, balances: Iterable[Balance], time: Array) -> None:
+        for balance in balances:
+            finding = fit(balance, time[LATER], self.tolerance, explain=len(self.faults) < _MOST_EXPLAINED)
+            self.count += len(balance.parts) - len(finding.unmeasured)
+            self.worst = max(self.worst, float(np.abs(finding.errors).max(initial=0)))
+            self.states_needed = max(self.states_needed, finding.states_needed)
+            self.faults += finding.faults
+            self.unmeasured += finding.unmeasured
+
+    def compare(self, outputs: Iterable[Output], time: Array) -> None:
+        for output in outputs:
+            error, faults = output.judged(time)
+            self.count += 1
+            self.worst = max(self.worst, abs(error) if output.limit == self.tolerance else 0.0)
+            self.faults += faults
+
+
+def judge_parts(
+    model: Model, circuit: Circuit, deck: Deck, stop: float, tolerance: float, progress: Progress
+) -> Leg:
+    """Hold each part of `deck` to within `tolerance` of the circuit's, from the start to the model time `stop`."""
+    corners = np.unique(np.concatenate([schedule.landmarks(stop) for schedule in model.schedules]))
+    states = _first_states(circuit)
+    try:
+        while states:
+            readings = probe(deck, circuit, stop, states, corners, progress)
+            tally = _measure(model, circuit, readings, tolerance)
+            states = tally.states_needed
+        settled = readings
+        if circuit.hardware.amplifier != "ideal":
+            seconds = _SETTLING / (2 * math.pi * circuit.hardware.opamp_bandwidth)
+            slowly = _LEAST_STATES // 2 * seconds / circuit.scales.time_unit
+            settled = probe(deck, circuit, slowly, _LEAST_STATES // 2, np.zeros(1), progress).settled()
+        tally.compare(amplifier_outputs(model, circuit, settled, tolerance), settled.time)
+    except MissingNodeError as missing:
+        return Leg(
+            "parts", FAILED, f"the deck has no node {missing}; keep the names that `hoptank netlist` gave"
+        )
+    figures = {
+        "parts": tally.count,
+        "unmeasured": len(tally.unmeasured),
+        "states": len(readings.time),
+        "tolerance": tolerance,
+        "worst": tally.worst,
+    }
+    if tally.faults:
+        return Leg.of_faults("parts", tally.faults, figures)
+    detail = f"{tally.count:,} parts within {100 * tolerance:g}%, at {len(readings.time):,} states over the whole run"
+    if weak := tally.unmeasured:
+        detail += f"; {len(weak):,} more, such as {weak[0]}, passed too little current to measure"
+    return Leg("parts", PASSED, detail, figures=figures)
+
+
+def _first_states(circuit: Circuit) -> int:
+    most_parts = max(int(np.bincount(crossbar.rows, minlength=1).max()) for crossbar in circuit.crossbars)
+    affordable = min(int(_SECONDS / seconds_a_point(circuit, opened=True)), _MOST_STATES)
+    return max(min(2 * most_parts + SPARE_STATES, _FIRST_STATES), affordable, _LEAST_STATES)
+
+
+def _measure(model: Model, circuit: Circuit, readings: Readings, tolerance: float) -> _Tally:
+    tally, currents = _Tally(tolerance), Currents(model, circuit, readings, tolerance)
+    tally.fit(currents.balances(), readings.time)
+    if not tally.faults:
+        tally.fit(currents.wire_balances(), readings.time)
+    tally.compare(formula_outputs(model, circuit, readings, tolerance), readings.time)
+    tally.faults += _starts(currents, tolerance)
+    return tally
+
+
+def _starts(currents: Currents, tolerance: float) -> Iterator[Fault]:
+    """The charge that each capacitor took on the first step shows the voltage that it started from."""
+    circuit, readings = currents.circuit, currents.readings
+    width = circuit.neuron.width * circuit.scales.input_volts
+    for i, wanted in enumerate(circuit.initial_volts):
+        if (amps := readings.metered(f"C{i}", currents.wiring.sums[i])) is None or not amps.any():
+            continue
+        volts, charge = currents.across(i), amps * np.diff(readings.seconds, prepend=0)
+        # The capacitor as it is, so that a wrong one doesn't look like a wrong start too.
+        steps = np.diff(volts[:4])
+        start = volts[0] - charge[0] * (steps @ steps) / (charge[1:4] @ steps)
+        if abs(error := float(start - wanted) / (width + abs(wanted))) > tolerance:
+            yield Fault(f"C{i}", error, f"starts at {start:.5g} V, and should start at {wanted:.5g} V", i)

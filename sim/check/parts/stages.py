@@ -1,0 +1,135 @@
+"""What each stage should put out: amplifiers, inverters, multipliers, rectifiers and schedules."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hoptank.circuit.force import Buses, Control, Multipliers
+from hoptank.circuit.model import Model
+from hoptank.circuit.parts import Circuit, Spread
+from hoptank.circuit.schedule import Schedule, Sine
+from hoptank.circuit.values import Array
+from hoptank.circuit.wiring import Wiring
+from hoptank.sim.check.parts.probe import Readings
+from hoptank.sim.check.verdict import Fault, how_far
+
+#: How far a transistor pair, or a stage of the user's own op-amps, may be from its formula, as a share of its range.
+CURVE_LIMIT = 3e-2
+# A small output is judged against this share of the stage's range, and not against itself.
+_SMALL = 0.2
+# A schedule may be early or late by this share of the tolerance, since its times are typed numbers too.
+_TIMING = 0.12
+
+
+class Output(NamedTuple):
+    """A stage's voltage at each state, the right one, and the size that their difference is a share of."""
+
+    part: str
+    neuron: int | None
+    found: Array
+    wanted: Array
+    size: Array | float
+    limit: float
+
+    def judged(self, time: Array) -> tuple[float, list[Fault]]:
+        """Its worst error, and a fault if that is past the limit."""
+        errors = (self.found - self.wanted) / self.size * np.where(self.wanted < 0, -1, 1)
+        worst = int(np.abs(errors).argmax())
+        error = float(errors[worst])
+        if abs(error) <= self.limit:
+            return error, []
+        detail = how_far(error, "is {} too high", "is {} too low")
+        return error, [Fault(self.part, error, f"{detail} at t = {time[worst]:.4g}", self.neuron)]
+
+
+def seen(circuit: Circuit, neuron: int, volts: Array) -> Array:
+    """The u that a neuron's amplifier acts on, behind its own offset and slope, at the board's temperature."""
+    if circuit.spread:
+        errors = circuit.spread.amplifiers
+        volts = (volts - errors.offset_volts[neuron]) * (1 + errors.slope[neuron])
+    return volts / (circuit.scales.input_volts * circuit.widening)
+
+
+def formula_outputs(model: Model, circuit: Circuit, readings: Readings, tolerance: float) -> Iterator[Output]:
+    """The stages that are formulas at every level of amplifier, so that they follow any state at once."""
+    wiring, units, full = Wiring(circuit), circuit.scales.signal_volts, circuit.scales.output_volts
+    errors = _spread(circuit).multipliers
+
+    def scheduled(node: str, schedule: Schedule, volts: Callable[[Array], Array]) -> Output:
+        early, wanted, late = (
+            volts(schedule(readings.time * (1 + k * _TIMING * tolerance))) for k in (-1, 0, 1)
+        )
+        # A temperature matters in proportion however far it falls, but a sine passes through 0.
+        least = volts(np.array(schedule.peak(model.duration))) * (
+            _SMALL if isinstance(schedule, Sine) else 1e-9
+        )
+        size = np.max([abs(wanted), abs(early - wanted) / tolerance, abs(late - wanted) / tolerance], axis=0)
+        return Output(f"B{node}", None, readings.driven(node), wanted, np.maximum(size, least), tolerance)
+
+    if wiring.heat_pins:
+        peak = model.temperature.peak(model.duration)
+        yield scheduled("heat", model.temperature, lambda level: level / peak)
+        yield scheduled("root_heat", model.temperature, lambda level: np.sqrt(np.maximum(level / peak, 0)))
+    for place, stage in model.force.placed():
+        for k, name in enumerate(wiring.signals[place], start=place.start):
+            if isinstance(stage, Control):
+                yield scheduled(name, stage.schedule, units[k].__mul__)
+                continue
+            if isinstance(stage, Multipliers):
+                a, b = (
+                    readings.volts(wiring.signals[j]) / units[j]
+                    for j in (stage.inputs[k - place.start], stage.gain)
+                )
+                wanted = units[k] * a * b * (1 + errors.slope[k]) + errors.offset_volts[k]
+            elif isinstance(stage, Buses) and stage.rectifying:
+                wanted = np.minimum(readings.volts(f"{name}_raw"), 0)
+            else:
+                continue
+            size = np.maximum(np.abs(wanted), _SMALL**2 * full)
+            yield Output(f"B{name}", None, readings.driven(name), wanted, size, tolerance)
+
+
+def amplifier_outputs(
+    model: Model, circuit: Circuit, readings: Readings, tolerance: float
+) -> Iterator[Output]:
+    """The stages that may be made of real op-amps, at states where those have settled."""
+    wiring, hardware, neuron, spread = Wiring(circuit), circuit.hardware, model.neuron, _spread(circuit)
+    full = circuit.scales.output_volts
+    shortfall = 0.0 if hardware.amplifier == "ideal" else 1 / hardware.opamp_gain
+
+    def output(part: str, i: int | None, found: Array, wanted: Array, half: float, *, real: bool) -> Output:
+        if real or hardware.opamp_file:
+            return Output(part, i, found, wanted, half, max(tolerance, CURVE_LIMIT))
+        return Output(
+            part, i, found, wanted, np.maximum(abs(wanted), _SMALL * half), tolerance + 3 * shortfall
+        )
+
+    def inverter(part: str, k: int, source: Array) -> Output:
+        wanted = -(source - spread.inverters.offset_volts[k]) * (1 + spread.inverters.slope[k])
+        found = readings.driven(f"{wiring.signals[k]}_n")
+        return output(part, k if k < circuit.size else None, found, wanted, full, real=False)
+
+    def virtual_ground(part: str, k: int, node: str, out: str) -> Output:
+        rest = spread.opamp_volts[k] - readings.volts(out) * shortfall
+        found = readings.volts(node)
+        return output(part, k if k < circuit.size else None, found, rest, full, real=False)
+
+    for i, (u, x) in enumerate(zip(wiring.inputs, wiring.outputs, strict=True)):
+        centre = neuron.centre * full
+        found, wanted = readings.driven(x), full * neuron(seen(circuit, i, readings.volts(u)))
+        pair = hardware.amplifier == "bjt"
+        yield output(f"Xamp{i}", i, found - centre, wanted - centre, neuron.half_range * full, real=pair)
+        yield inverter(f"Xamp{i}:inverter", i, found)
+        if wiring.active:
+            yield virtual_ground(f"Xint{i}", i, wiring.sums[i], u)
+    for place, stage in model.force.placed():
+        for k, name in enumerate(wiring.signals[place], start=place.start):
+            if isinstance(stage, Buses):
+                yield virtual_ground(f"X{name}", k, f"{name}_sum", name + "_raw" * stage.rectifying)
+            if wiring.inverted[k]:
+                yield inverter(wiring.inverter_name(name), k, readings.volts(name))
+
+
+def _spread(circuit: Circuit) -> Spread:
+    return circuit.spread or Spread.none(circuit.size, len(circuit.scales.signal_volts))

@@ -1,0 +1,126 @@
+"""Running a stretch of a deck's transient, from its start or from a later time, and replaying it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from hoptank.circuit.as_built import AsBuilt
+from hoptank.circuit.cards import Card, Cards
+from hoptank.circuit.deck import Deck
+from hoptank.circuit.dynamics import Dynamics
+from hoptank.circuit.force import Control
+from hoptank.circuit.model import Model
+from hoptank.circuit.pace import pace
+from hoptank.circuit.parts import Circuit
+from hoptank.circuit.spice_text import literal
+from hoptank.circuit.values import Array
+from hoptank.circuit.wiring import Element, Wiring
+from hoptank.sim import reference
+from hoptank.sim.check.board import after_power_up, band_limited
+from hoptank.sim.check.replay import Replay, replay
+from hoptank.sim.ngspice import run_deck
+from hoptank.sim.open_loop import OpenLoop
+from hoptank.sim.progress import Progress
+from hoptank.sim.recording import Recording
+from hoptank.sim.trace import Trace
+
+_TIME = re.compile(r"(?<![\w.])time\b", re.IGNORECASE)
+_START = re.compile(r"\bic\s*=\s*(\{[^}]*\}|'[^']*'|\S+)")
+# A run may be taken up deep in saturation, where the extra drift is stiff, so its first step is this much shorter.
+_CAUTION = 100
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Stretch:
+    """A stretch's replay, and on a board that is not ideal, a second one on the ideal mathematics."""
+
+    judged: Replay
+    ideal: Replay | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Bench:
+    """A deck and all that it takes to run any stretch of it. `board` is None for an ideal circuit."""
+
+    model: Model
+    circuit: Circuit
+    board: AsBuilt | None
+    deck: Deck
+    loop: OpenLoop | None
+
+    @contextmanager
+    def first(self, stop: float, points: int, progress: Progress) -> Iterator[Recording]:
+        """The deck as it stands, up to the model time `stop` or for so many time points."""
+        with run_deck(self.deck, stop, loop=self.loop, points=points, progress=progress) as recording:
+            yield recording
+
+    def states(self, times: Array, progress: Progress) -> Array:
+        """u at each of `times` in one run of the reference: states that the circuit itself could be in."""
+        trace = reference.simulate(
+            self.model,
+            np.append(0, times),
+            seed=self.circuit.seed,
+            runs=1,
+            board=self.board,
+            progress=progress,
+        )
+        return trace.u[0, 1:] - (self.board.start_shift if self.board else 0.0)
+
+    def later(self, begin: float, end: float, start: Array, points: int, progress: Progress) -> Stretch:
+        """Take the run up at the model time `begin`, from the state `start`."""
+        with run_deck(
+            self._resumed(begin, end, start), end - begin, loop=self.loop, points=points, progress=progress
+        ) as recording:
+            recording.verify_end()
+            stretch = self.replayed(recording, begin, min(begin + recording.end, end), start, progress)
+        # The first stretch tests the start. Here a capacitor that a user added would start empty.
+        return replace(stretch, judged=replace(stretch.judged, start=0 * start))
+
+    def replayed(
+        self, recording: Recording, begin: float, end: float, start: Array, progress: Progress
+    ) -> Stretch:
+        """Replay a recording whose own time counts from the model time `begin`."""
+        circuit = replace(self.circuit, initial_volts=start * self.circuit.scales.input_volts)
+
+        def pieces() -> Iterator[Trace]:
+            for piece in after_power_up(recording.pieces(end - begin), circuit):
+                yield replace(piece, time=piece.time + begin)
+
+        against = partial(replay, begin=begin, end=end, window=pace(self.model).time_scale, progress=progress)
+        ideal = against(Dynamics.of(self.model), pieces(), start=start)
+        if self.board is None:
+            return Stretch(judged=ideal, ideal=None)
+        built = against(
+            self.board.dynamics, band_limited(pieces(), circuit), start=start + self.board.start_shift
+        )
+        return Stretch(judged=built, ideal=ideal)
+
+    def _resumed(self, begin: float, end: float, start: Array) -> Deck:
+        """The deck with its clock set forward to `begin`, and its capacitors charged to `start`."""
+        header, wiring, cards = self.deck.header, Wiring(self.circuit), Cards(self.deck)
+        volts = dict(zip(wiring.inputs, start * header.input_volts, strict=True))
+        controls = {
+            *wiring.heat_pins,
+            *(stage.name for stage in self.circuit.stages if isinstance(stage, Control)),
+        }
+        for card in cards.elements:
+            if card.kind == "c" and card[1] in volts:
+                card[:] = _START.sub(f"ic={literal(volts[card[1]])}", " ".join(card)).split()
+            elif card.kind == "v" and card[1] in controls:
+                card[:] = _as_formula(card, wiring)
+        steps = self.circuit.transient
+        first, longest = steps.first_step * header.time_unit / _CAUTION, steps.max_step * header.time_unit
+        deck = cards.deck([], first_step=first, max_step=longest, stop=(end - begin) * header.time_unit)
+        return replace(deck, text=_TIME.sub(f"(time + {literal(begin * header.time_unit)})", deck.text))
+
+
+def _as_formula(source: Card, wiring: Wiring) -> list[str]:
+    """A waveform generator has a clock of its own, so the formula that the parts leg holds it to takes its place."""
+    own = next(
+        part for part in wiring.elements() if isinstance(part, Element) and part.name == f"B{source[1]}"
+    )
+    return [f"b{source[0]}", *own.nodes, str(own.value)]
