@@ -1,4 +1,4 @@
-"""Check random circuits with default settings, and then the same circuits with one planted fault each."""
+"""Check random circuits with default settings: as written, retyped, on imperfect boards, and with one wrong part."""
 
 import argparse
 import sys
@@ -6,77 +6,119 @@ import time
 import warnings
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
-from random_circuits import FAULTS, planted, random_design
+from faults import CAN_START_LATE, KINDS, planted, random_error, retyped
+from random_circuits import random_board, random_design
 from tabulate import tabulate
 
 import hoptank as ht
 
-SHARES = (0.001, 0.003, 0.01, 0.03, 0.1)
+AMPLIFIERS = ("ideal", "opamp", "bjt")
+LEAST_ERROR, MOST_ERROR = 0.002, 0.5
+#: For each kind of right circuit, its design and any edited deck, from a seed.
+RIGHT = {
+    "written": lambda seed: (random_design(seed), None),
+    "retyped": lambda seed: (design := random_design(seed), retyped(ht.netlist(design, seed=seed))),
+    "boards": lambda seed: (random_board(seed), None),
+}
 
 
-def outcome(seed, fault=None, share=0.0):
-    """How one circuit's check ends, in a word; its verdict in words; and its RMS error."""
-    warnings.simplefilter("ignore", ht.DesignNote)
+def checked(design, deck, seed):
+    """How a check ends, in a word, and its verdict or its error."""
     try:
-        design = random_design(seed)
-        deck = fault and planted(design, seed, fault, share)
-        if fault and not deck:
-            return "no such part", "", None
         verdict = ht.check(design, netlist=deck, seed=seed)
     except ht.InputError as error:
-        return "refused", str(error), None
+        return "refused", error
     except ht.SimulatorError as error:
-        return "died", str(error), None
-    return "passed" if verdict.passed else "failed", verdict.sentence, verdict.rms_error
+        return "died", error
+    return "passed" if verdict.passed else "failed", verdict
 
 
-def faulty_outcome(seed):
-    """The next fault in turn that this circuit has a part for."""
-    share = SHARES[seed // len(FAULTS) % len(SHARES)]
-    for k in range(len(FAULTS)):
-        fault = FAULTS[(seed + k) % len(FAULTS)]
-        if (word := outcome(seed, fault, share)[0]) != "no such part":
-            return fault, share, word
-    raise AssertionError("every circuit has a capacitor")
+def right_outcome(kind, seed):
+    """How a right circuit's check ends, in a word and in a sentence, and its RMS error."""
+    warnings.simplefilter("ignore", ht.DesignNote)
+    word, verdict = checked(*RIGHT[kind](seed), seed)
+    return word, getattr(verdict, "sentence", str(verdict)), getattr(verdict, "rms_error", None)
 
 
-def clean(pool, seeds):
+def faulty_outcome(seed, amplifier, late):
+    """The kind of fault that was planted, whether the check blamed a part, and whether only the right one.
+
+    Half of the faults are of the least size. A late one sets in at a random time in the last tenth of the run.
+    """
+    warnings.simplefilter("ignore", ht.DesignNote)
+    design, generator = random_design(seed, amplifier), np.random.default_rng([seed, 2])
+    deck, onset = ht.netlist(design, seed=seed), generator.uniform(0.9, 1) if late else None
+    error = random_error(generator, LEAST_ERROR, generator.choice([LEAST_ERROR, MOST_ERROR]))
+    for kind in generator.permutation(list(CAN_START_LATE if late else KINDS)).tolist():
+        if fault := planted(deck, kind, error, generator, onset):
+            word, verdict = checked(design, fault.deck, seed)
+            blamed = {each.part.partition(":")[0] for each in getattr(verdict, "faults", ())}
+            if blamed != {fault.part}:
+                print(
+                    f"seed {seed}, {amplifier}: {fault.part} is {error:+.2%} off, {word}: {sorted(blamed)[:5]}",
+                    flush=True,
+                )
+            return kind, bool(blamed), blamed == {fault.part}
+    raise AssertionError("every circuit has a bias or a formula")
+
+
+def right(pool, kind, seeds):
     words, errors = Counter(), []
-    for seed, (word, detail, error) in zip(seeds, pool.map(outcome, seeds), strict=True):
+    for seed, (word, detail, error) in zip(seeds, pool.map(partial(right_outcome, kind), seeds), strict=True):
         words[word] += 1
         errors += [] if error is None else [error]
         if word != "passed":
             print(f"seed {seed} {word}: {detail}", flush=True)
-    kinds = ("passed", "failed", "refused", "died")
-    row = [len(seeds), *(words[kind] for kind in kinds), *np.quantile(errors, [0.5, 0.99, 1])]
-    print(tabulate([row], ["circuits", *kinds, "median RMS", "99th percentile", "worst"], "github", ".1e"))
-    return words["failed"] + words["died"] == 0 and words["refused"] <= len(seeds) / 100
+    ends = ("passed", "failed", "refused", "died")
+    row = [kind, len(seeds), *(words[end] for end in ends), *np.quantile(errors, [0.5, 0.99, 1])]
+    print(
+        tabulate(
+            [row], ["decks", "circuits", *ends, "median RMS", "99th percentile", "worst"], "github", ".1e"
+        ),
+        flush=True,
+    )
+    return words["passed"] == len(seeds)
 
 
 def faulty(pool, seeds):
+    """The seeds take the amplifiers in turn, and every fourth has a late fault."""
+    amplifiers, late = [AMPLIFIERS[seed % 3] for seed in seeds], [seed % 4 == 3 for seed in seeds]
     cells = defaultdict(list)
-    for fault, share, word in pool.map(faulty_outcome, seeds):
-        cells[fault, share].append(word == "failed")
+    outcomes = pool.map(faulty_outcome, seeds, amplifiers, late)
+    for amplifier, is_late, (kind, *found) in zip(amplifiers, late, outcomes, strict=True):
+        for row in ("any, in the last tenth" if is_late else kind, "all"):
+            cells[row, amplifier].append(found)
     rows = [
-        [fault, *(f"{sum(cells[fault, s])} of {len(cells[fault, s])}" for s in SHARES)] for fault in FAULTS
+        [
+            row,
+            *(
+                "{}, {}, {}".format(
+                    len(found := cells[row, each]), *np.reshape(found, (-1, 2)).sum(axis=0).astype(int)
+                )
+                for each in AMPLIFIERS
+            ),
+        ]
+        for row in (*KINDS, "any, in the last tenth", "all")
     ]
-    print(tabulate(rows, ["fault", *(f"{share:.1%}" for share in SHARES)], "github"))
+    print(tabulate(rows, ["planted, caught, named", *AMPLIFIERS], "github"), flush=True)
+    return all(caught for each in AMPLIFIERS for caught, _ in cells["all", each])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--circuits", type=int, default=1000)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--only", choices=("clean", "faulty"))
+    parser.add_argument("--only", choices=(*RIGHT, "faulty"))
     parser.add_argument("--jobs", type=int, help="default: one a core")
-    args, began, sound = parser.parse_args(), time.perf_counter(), True
+    args, began = parser.parse_args(), time.perf_counter()
+    chosen = range(args.first, args.first + args.circuits)
     with ProcessPoolExecutor(args.jobs) as workers:
-        chosen = range(args.first, args.first + args.circuits)
-        if args.only != "faulty":
-            sound = clean(workers, chosen)
-        if args.only != "clean":
-            faulty(workers, chosen)
+        sound = [
+            faulty(workers, chosen) if part == "faulty" else right(workers, part, chosen)
+            for part in ([args.only] if args.only else [*RIGHT, "faulty"])
+        ]
     print(f"{time.perf_counter() - began:.0f} s")
-    sys.exit(0 if sound else 1)
+    sys.exit(0 if all(sound) else 1)

@@ -40,7 +40,8 @@ def planted(deck, kind, error, generator, onset=None):
     With an `onset`, which is a share of the run, the part is right until then.
     """
     text = deck.text.replace("\n+", "")
-    if not (found := list(re.finditer(f"^{KINDS[kind]}", text, re.MULTILINE))):
+    found = list(re.finditer(f"^{KINDS[kind]}", text, re.MULTILINE))
+    if not found:
         return None
     match = found[generator.integers(len(found))]
     name, head, value = match["name"], match[1], match["value"]

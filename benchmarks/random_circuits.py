@@ -1,5 +1,7 @@
 """Random designs from a seed, over everything that a design can vary."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import hoptank as ht
@@ -40,6 +42,30 @@ def random_design(seed, amplifier="ideal"):
         ht.Anneal(**anneal),
         ht.Hardware(topology=pick("auto", "passive", "active"), amplifier=amplifier),
     )
+
+
+def random_board(seed):
+    """A random design with a few imperfections, each of a random size."""
+    rng = np.random.default_rng([seed, 3])
+    largest = {
+        "tolerance": 0.2,
+        "capacitor_tolerance": 0.2,
+        "open_cells": 0.2,
+        "stuck_cells": 0.1,
+        "offset_volts": 5e-3,
+        "gain_spread": 0.1,
+        "multiplier_error": 0.05,
+        "diode_mismatch": 0.3,
+        "wire_ohms": 1000,
+    }
+    keys = {name: most * 10 ** -rng.uniform(0, 2) for name, most in largest.items()}
+    keys |= {
+        "series": str(rng.choice(["E6", "E24", "E96"])),
+        "bits": int(rng.integers(2, 10)),
+        "ambient": rng.uniform(-20, 85),
+    }
+    design, chosen = random_design(seed), rng.choice(list(keys), rng.integers(1, 5), replace=False)
+    return replace(design, circuit=replace(design.circuit, **{str(name): keys[name] for name in chosen}))
 
 
 def _energy(rng, size, scale, decades):

@@ -27,7 +27,7 @@ from hoptank.circuit.schedule import Constant, Geometric, Linear, Logarithmic, P
 from hoptank.design import Design
 from hoptank.loading import load
 from hoptank.problem_files import read_tour
-from hoptank.sim.check.verdict import Verdict
+from hoptank.sim.check.verdict import Fault, Verdict
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.trace import Trace
 from hoptank.solution import Solution
@@ -60,6 +60,7 @@ __all__ = [
     "Deck",
     "Design",
     "DesignNote",
+    "Fault",
     "Geometric",
     "Hardware",
     "InputError",

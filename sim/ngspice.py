@@ -56,7 +56,7 @@ def run_deck(
         if raw is None:
             raise SimulatorError(f"ngspice left no transient data{_reasons(trouble, folder)}")
         recording = Recording(raw, deck.header, "open" if loop else "closed")
-        if raw.points < points and (trouble or recording.end < stop * (1 - 1e-9)):
+        if raw.points < points and (trouble or recording.reached(stop) < stop):
             failure = f"ngspice stopped at t = {recording.end:g} of {stop:g}{_reasons(trouble, folder)}"
             recording = replace(recording, failure=failure)
         yield recording

@@ -29,6 +29,10 @@ class Recording:
     def end(self) -> float:
         return float(self.raw.table[-1, 0]) / self.header.time_unit
 
+    def reached(self, stop: float) -> float:
+        """How far the run got towards the model time `stop`, without the rounding of its last point."""
+        return stop if self.end >= stop * (1 - 1e-9) else self.end
+
     @property
     def noisy(self) -> bool:
         return self.header.noise_interval > 0

@@ -1,6 +1,8 @@
 """Networks to test on, and independent solutions of them that share no code with hoptank."""
 
+import re
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid, solve_ivp
@@ -50,6 +52,17 @@ def plain_ngspice(text, folder):
     head, body = (folder / "out.raw").read_bytes().split(b"Binary:\n", 1)
     names = [line.split()[1] for line in head.decode().split("\nVariables:\n")[1].splitlines()]
     return dict(zip(names, np.frombuffer(body).reshape(-1, len(names)).T, strict=True))
+
+
+def edited(deck, pattern, replacement):
+    text, count = re.subn(pattern, replacement, deck.text, flags=re.MULTILINE)
+    assert count >= 1
+    return replace(deck, text=text)
+
+
+def scaled(deck, before, factor=1.0, plus=0.0):
+    """The deck with the number that follows the pattern `before` changed."""
+    return edited(deck, rf"^({before})([-+.\de]+)", lambda m: f"{m[1]}{float(m[2]) * factor + plus:.9g}")
 
 
 def rms(error):

@@ -1,8 +1,7 @@
 """A seeded slice of the campaign of random circuits."""
 
 import pytest
-from campaign import outcome
-from random_circuits import FAULTS
+from campaign import AMPLIFIERS, faulty_outcome, right_outcome
 
 pytestmark = pytest.mark.usefixtures("short_law")
 # Hot searches, and cold networks at the rails: the kinds that come nearest to the limits.
@@ -11,12 +10,19 @@ NEAR_THE_LIMITS = (139, 148, 570, 691, 779)
 
 @pytest.mark.parametrize("seed", [*range(30), *NEAR_THE_LIMITS])
 def test_a_random_circuit_passes(seed):
-    word, detail, error = outcome(seed)
+    word, detail, error = right_outcome("retyped" if seed % 2 else "written", seed)
     assert word == "passed", detail
     assert error < 1e-3
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_of_a_tenth_is_caught(fault):
-    """Circuit 2 is left out: its leak swamps its couplings, so a wrong one moves x by only 2e-5."""
-    assert {outcome(seed, fault, 0.1)[0] for seed in (0, 1, 3)} - {"no such part"} == {"failed"}
+@pytest.mark.parametrize("seed", range(10, 40))
+def test_a_random_imperfect_board_passes(seed):
+    word, detail, _ = right_outcome("boards", seed)
+    assert word == "passed", detail
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_a_fault_in_a_random_part_is_caught_and_named(seed):
+    _, caught, named = faulty_outcome(seed, AMPLIFIERS[seed % 3], late=seed % 4 == 3)
+    assert caught
+    assert named

@@ -1,32 +1,21 @@
 """The check passes right circuits, and fails wrong ones by name."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from networks import random_design
+from networks import edited, random_design, scaled
 
 import hoptank as ht
 from hoptank.circuit.dynamics import Dynamics
 from hoptank.sim import reference
 from hoptank.sim.check import cross_check, law
-from hoptank.sim.check.noise import judge_noise
+from hoptank.sim.check.noise import judge_samples
+from hoptank.sim.check.sources import Samples, run_sources
 from hoptank.sim.progress import silent
 
 pytestmark = pytest.mark.usefixtures("short_law")
 NOISY = random_design(8, seed=3, temperature=0.3, duration=6)
-
-
-def edited(deck, pattern, replacement):
-    text, count = re.subn(pattern, replacement, deck.text, flags=re.MULTILINE)
-    assert count >= 1
-    return replace(deck, text=text)
-
-
-def scaled(deck, before, factor=1.0, plus=0.0):
-    """The deck with the number that follows the pattern `before` changed."""
-    return edited(deck, rf"^({before})([-+.\de]+)", lambda m: f"{m[1]}{float(m[2]) * factor + plus:.9g}")
 
 
 def wrong_bias(design, deck, neuron):
@@ -83,7 +72,7 @@ def test_faults_in_every_neuron_at_once_fail():
     assert not ht.check(NOISY, netlist=edited(deck, r"^Bdrift .*\n", "")).passed
     assert not ht.check(NOISY, netlist=ht.netlist(NOISY, settings={"anneal.temperature": 0.6})).passed
     assert not ht.check(NOISY, netlist=ht.netlist(NOISY, settings={"anneal.temperature": 0})).passed
-    assert "amplifier" in ht.check(NOISY, netlist=edited(deck, "V=tanh", "V=0.99*tanh")).sentence
+    assert "amplifier" in ht.check(NOISY, netlist=edited(deck, "V=tanh", "V=0.99*tanh")).leg("path").detail
 
 
 @pytest.mark.parametrize("fault", ["bias", "gain", "start"])
@@ -111,13 +100,75 @@ def test_harmless_edits_pass():
     assert ht.check(NOISY, netlist=deck).passed
 
 
-def test_a_long_run_is_covered_in_part_and_says_so(monkeypatch):
+ANNEAL = random_design(8, seed=3, temperature=ht.Geometric(0.3, 0.003), duration=60)
+
+
+@pytest.fixture
+def short_path(monkeypatch):
     monkeypatch.setattr(cross_check, "_PATH_SECONDS", 0.1)
-    verdict = ht.check(NOISY)
+
+
+@pytest.mark.parametrize("loop", ["closed", "open"])
+@pytest.mark.parametrize("keys", [{}, {"circuit.amplifier": "opamp", "circuit.offset_volts": 1e-3}])
+def test_a_long_run_is_sampled_early_in_the_middle_and_late_and_says_so(keys, loop, short_path):
+    verdict = ht.check(ANNEAL, settings=keys, loop=loop)
+    assert verdict.passed, verdict
+    early, middle, late = verdict.stretches
+    assert (early[0], late[1]) == (0, 60)
+    assert early[1] < middle[0] < 30 < middle[1] < late[0]
+    assert "sampled early, in the middle and late" in verdict.sentence
+    assert 0 < verdict.covered < 30
+    assert len(ht.plot_waveforms(verdict).axes) == 6
+
+
+def test_full_covers_the_whole_run(short_path):
+    verdict = ht.check(NOISY, full=True)
+    assert verdict.stretches == ((0, 6),)
+    assert "sampled" not in verdict.sentence
+
+
+def test_a_late_stretch_runs_the_decks_own_late_behaviour(short_path):
+    seconds = ht.netlist(ANNEAL).header.time_unit
+    deck = edited(ht.netlist(ANNEAL), "V=tanh", f"V=(time < {55 * seconds} ? 1 : 0.9)*tanh")
+    assert "amplifier" in ht.check(ANNEAL, netlist=deck).leg("path").detail
+
+
+def test_a_schedule_from_a_waveform_generator_is_taken_up_late_too(short_path):
+    design = random_design(8, seed=3, temperature=0.1, duration=60, inputs={2: ht.Linear(2, -1)})
+    seconds = 60 * ht.netlist(design).header.time_unit
+    deck = edited(ht.netlist(design), "^Binput2 .*", f"Vramp input2 0 PWL(0 1 {seconds} -0.5)")
+    verdict = ht.check(design, netlist=deck)
+    assert verdict.passed, verdict
+    assert verdict.sampled
+
+
+def test_the_decks_own_stop_time_counts():
+    def stopping(design, factor):
+        return ht.check(design, netlist=scaled(ht.netlist(design), r"\.tran \S+ ", factor))
+
+    (fault,) = stopping("adc4", 0.1).faults
+    assert (fault.part, fault.error) == (".tran", pytest.approx(-0.9))
+    longer = stopping(NOISY, 2)
+    assert longer.passed, longer
+    assert longer.covered == pytest.approx(12)
+
+
+def test_the_first_line_says_that_a_run_ended_in_an_invalid_state():
+    verdict = ht.check(ht.Sat([[1], [-1], [1, 2]]), settings={"anneal.duration": 20})
     assert verdict.passed
-    assert 0 < verdict.covered < 6
-    assert "--full" in str(verdict)
-    assert ht.check(NOISY, full=True).covered == 6
+    assert verdict.sentence.endswith("but its run ended in an invalid state.")
+    assert "invalid" not in ht.check("adc4").sentence
+
+
+@pytest.mark.parametrize(
+    "keys", [{"time_unit": 1e-6}, {"capacitance": 1e-10}, {"topology": "active"}, {"output_volts": 5}]
+)
+def test_a_deck_written_at_other_scales_is_read_at_those(keys):
+    deck = ht.netlist(NOISY, settings={f"circuit.{key}": value for key, value in keys.items()})
+    assert ht.check(NOISY, netlist=deck).passed
+    assert [fault.part for fault in ht.check(NOISY, netlist=scaled(deck, r"C3 \S+ \S+ ", 1.01)).faults] == [
+        "C3"
+    ]
 
 
 @pytest.mark.parametrize("size", [1, 3])
@@ -138,15 +189,62 @@ def test_the_law_leg_declines_a_network_that_does_not_mix():
     assert "doesn't mix" in law.expect_law(design.model, 500, 0, silent).detail
 
 
+def judged(volts):
+    return judge_samples(Samples(volts, volts, np.arange(len(volts))))
+
+
 def test_the_noise_leg_raises_no_false_alarm_and_sees_each_kind_of_fault():
     generator = np.random.default_rng(0)
-    assert all(judge_noise(generator.normal(size=(256, 8))).status == "passed" for _ in range(300))
+    shapes = [(256, 8), (3, 500), (1, 1), (5000, 1)]
+    assert all(judged(generator.normal(size=shape)).status == "passed" for shape in 75 * shapes)
     clean = generator.normal(size=(1000, 8))
-    for column in (clean[:, 3] + 0.3, np.repeat(clean[:500, 3], 2), -clean[:, 1], 0 * clean[:, 3]):
+    own, late = clean[:, 3], np.arange(1000) >= 930
+    for column in (
+        own + 0.3,
+        np.repeat(own[:500], 2),
+        -clean[:, 1],
+        0 * own,
+        own * (1 + 2 * late),
+        own * ~late,
+    ):
         samples = clean.copy()
         samples[:, 3] = column
-        assert judge_noise(samples).neurons == (3,)
-    assert judge_noise(1.1 * clean).status == "failed"
+        assert judged(samples).neurons == (3,)
+
+
+def test_the_noise_leg_pools_what_no_one_source_would_show():
+    generator = np.random.default_rng(1)
+    clean, late = generator.normal(size=(200, 2000)), np.arange(200)[:, None] >= 185
+    common, flat = generator.normal(size=(200, 1)), generator.uniform(-(3**0.5), 3**0.5, clean.shape)
+    for samples in (1.02 * clean, clean * (1 + 0.05 * late), clean + 0.05 * common, flat):
+        assert [fault.part for fault in judged(samples).faults] == ["Vnoise*"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "words"),
+    [
+        (r"trrandom\(.*", "0", "stops changing at t = 0"),
+        (r"(Vnoise2 .*\(2 )(\S+)", lambda m: f"{m[1]}{float(m[2]) / 2}", "doesn't hold"),
+        (r"(Vnoise2 .*\(2 )(\S+)", lambda m: f"{m[1]}{float(m[2]) * 2}", "stops changing"),
+        (r"(Vnoise2 .* 0) 1 0\)", r"\1 1.002 0)", "0.2% too high"),
+        (r"Vnoise2 n2 (.*)", r"Vnoise2 own \1\nBgate n2 0 V=v(own)*(time < 0.057)", "Vnoise2"),
+    ],
+    ids=["all dead", "short hold", "long hold", "slightly hot", "dies late"],
+)
+def test_sources_are_tested_over_all_of_a_run_that_is_only_sampled(pattern, replacement, words, short_path):
+    deck = ht.netlist(ANNEAL, settings={"circuit.time_unit": 1e-3})
+    leg = ht.check(ANNEAL, netlist=edited(deck, pattern, replacement)).leg("noise")
+    assert leg.status == "failed"
+    assert words in leg.detail
+
+
+def test_a_very_long_runs_sources_are_held_for_longer_and_still_span_it(monkeypatch):
+    monkeypatch.setattr("hoptank.sim.check.sources._MOST_POINTS", 600)
+    deck = ht.netlist(ANNEAL)
+    samples = run_sources(deck, 60, silent)
+    assert 50 < len(samples.time) <= 101
+    assert samples.time[-1] > 59
+    assert judge_samples(samples).status == "passed"
 
 
 def test_a_replay_in_small_pieces_finds_the_same(monkeypatch):

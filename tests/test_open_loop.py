@@ -3,7 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from networks import CONVENTIONS, random_design, random_weights, rms, scipy_path
+from networks import CONVENTIONS, edited, random_design, random_weights, rms, scipy_path
 
 import hoptank as ht
 
@@ -35,13 +35,16 @@ def test_a_seed_gives_both_loops_the_same_noise():
     assert rms(ht.run(design, loop="open").x - ht.run(design, loop="closed").x) < 1e-3
 
 
-def test_the_loop_opens_for_a_large_network_but_not_for_a_users_deck(monkeypatch):
+def test_the_loop_opens_for_a_large_network_and_the_parts_leg_still_sees_its_loading(monkeypatch):
     monkeypatch.setattr("hoptank.sim.check.cross_check._PATH_SECONDS", 1.0)
     large = ht.load(nx.random_regular_graph(12, 150, seed=0))
-    opened, own = ht.check(large), ht.check(large, netlist=ht.netlist(large))
-    assert (opened.loop, own.loop, ht.run("doublewell").loop) == ("open", "closed", "closed")
+    opened = ht.check(large)
+    assert (opened.loop, ht.run("doublewell").loop) == ("open", "closed")
     assert opened.passed
-    assert own.passed
+    weak = edited(ht.netlist(large), "^Einv inv (.*)", r"Einv stiff \1\nRout stiff inv 20")
+    assert {fault.part for fault in ht.check(large, netlist=weak).faults} == {
+        f"Xamp{i}:inverter" for i in range(150)
+    }
 
 
 def test_without_the_library_auto_stays_closed_and_open_says_what_to_install(monkeypatch):

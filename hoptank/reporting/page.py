@@ -51,7 +51,7 @@ def report(
     if isinstance(result, Verdict):
         model = result.model
         design = Design(model.energy, model.neuron, model.anneal, result.hardware)
-        kind, seed, engine, sections = "check", result.seed, "ngspice", _check(result)
+        kind, seed, engine, sections = "check", result.seed, "ngspice", _check(result, design)
     elif isinstance(result, Solution):
         design = result.design
         kind, seed, engine, sections = "solve", result.trace.seed, result.trace.engine, _solve(result)
@@ -79,7 +79,7 @@ def report(
     return page
 
 
-def _check(verdict: Verdict) -> Iterator[Section]:
+def _check(verdict: Verdict, design: Design) -> Iterator[Section]:
     legs = [("leg", "status", "finding"), *((leg.name, leg.status, leg.detail) for leg in verdict.legs)]
     yield Section("The check", " ".join(verdict.remarks), table=legs)
     if faults := verdict.faults:
@@ -94,7 +94,10 @@ def _check(verdict: Verdict) -> Iterator[Section]:
         " after each window. Without restarts a saddle amplifies any error, so the grey curve decides nothing.",
         plot_waveforms(verdict),
     )
-    yield Section("Energy and schedules", "Along ngspice's run.", plot_course(verdict.model, verdict.circuit))
+    if verdict.sampled:
+        yield _course(design, verdict.seed)
+    else:
+        yield Section("Energy and schedules", "Along ngspice's run.", plot_course(design, verdict.circuit))
     if verdict.histograms:
         yield Section("Samples against the law", f"{verdict.leg('law').detail}.", plot_law(verdict))
     if verdict.problem and verdict.answer and verdict.answer.valid:
@@ -107,9 +110,13 @@ def _solve(solution: Solution) -> Iterator[Section]:
     yield Section("The runs", ". ".join(solution.remarks) + ".", plot_runs(solution))
     if solution.best.valid:
         yield Section("The best answer", solution.spelt_out(), plot_answer(solution.problem, solution.best))
-    trace = run(solution.design, engine="reference", samples=400, seed=solution.trace.seed)
+    yield _course(solution.design, solution.trace.seed)
+
+
+def _course(design: Design, seed: int) -> Section:
+    trace = run(design, engine="reference", samples=400, seed=seed)
     caption = "Along one more run of this design, on the reference integrator."
-    yield Section("Energy and schedules", caption, plot_course(solution.design, trace))
+    return Section("Energy and schedules", caption, plot_course(design, trace))
 
 
 def _sweep(sweep: Sweep) -> Iterator[Section]:

@@ -1,5 +1,7 @@
 """A run, drawn: its waveforms, its error, its energy and its law."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,36 +24,41 @@ def plot_waveforms(verdict: Verdict, neurons: list[int] | None = None, until: fl
     """ngspice's outputs over the reference's, and below them the error of all neurons over the whole run.
 
     By default it draws the worst neuron and those that move most, and only the start of a steady noisy run.
+    A run that was sampled gets a column for each stretch.
     """
     circuit, model = verdict.circuit, verdict.model
     if circuit is None or verdict.reference is None or verdict.error is None:
         raise InputError(f"this check compared no path: {verdict.sentence}")
     if until is None:
         until = _LEGIBLE_TIME_SCALES * pace(model).time_scale if model.noisy and model.steady else np.inf
-    shown = slice(np.searchsorted(circuit.time, until) + 1)
     if neurons is None:
-        neurons = _liveliest(circuit.x[shown], first=verdict.worst_neuron)
-    figure = Figure(figsize=(WIDTH, 6), layout="constrained")
-    above, below = figure.subplots(2, height_ratios=(3, 2))
-    time, x = circuit.time[shown], circuit.x[shown]
-    for i in neurons:
-        above.plot(time, x[:, i], linewidth=3, alpha=0.55, label=f"ngspice, x{i}")
-    replayed = above.plot(time, (x - verdict.error[shown])[:, neurons], color="black", linewidth=0.6)
-    replayed[0].set_label("reference")
-    _finish(above, "output x")
-
+        neurons = _liveliest(
+            circuit.x[: np.searchsorted(circuit.time, until) + 1], first=verdict.worst_neuron
+        )
     errors = {
         "without restarts": (_rms(circuit.x - verdict.reference.x), "silver"),
         "worst neuron": (np.abs(verdict.error).max(axis=1), "tab:orange"),
         "all neurons": (_rms(verdict.error), "tab:blue"),
     }
-    for name, (error, colour) in errors.items():
-        below.semilogy(*_binned(circuit.time[1:], error[1:]), color=colour, linewidth=1, label=name)
-    below.axhline(
-        verdict.leg("path").figures["limit"], color="tab:red", linestyle="--", label="limit on the mean"
-    )
+    figure = Figure(figsize=(WIDTH, 6), layout="constrained")
+    panels = figure.subplots(2, len(verdict.stretches), sharey="row", squeeze=False, height_ratios=(3, 2))
+    firsts = np.searchsorted(circuit.time, [begin for begin, _ in verdict.stretches[1:]], side="right") - 1
+    for (above, below), rows in zip(panels.T, np.split(np.arange(len(circuit.time)), firsts), strict=True):
+        shown = rows[: np.searchsorted(circuit.time[rows] - circuit.time[rows[0]], until) + 1]
+        time, x = circuit.time[shown], circuit.x[shown]
+        for i in neurons:
+            above.plot(time, x[:, i], linewidth=3, alpha=0.55, label=f"ngspice, x{i}")
+        replayed = above.plot(time, (x - verdict.error[shown])[:, neurons], color="black", linewidth=0.6)
+        replayed[0].set_label("reference")
+        for name, (error, colour) in errors.items():
+            below.semilogy(
+                *_binned(circuit.time[rows[1:]], error[rows[1:]]), color=colour, linewidth=1, label=name
+            )
+        limit = verdict.leg("path").figures["limit"]
+        below.axhline(limit, color="tab:red", linestyle="--", label="limit on the mean")
     below.set_ylim(bottom=max(below.get_ylim()[0], 1e-7))
-    _finish(below, "RMS error in x")
+    _finish(panels[0], "output x")
+    _finish(panels[1], "RMS error in x")
     return figure
 
 
@@ -108,8 +115,10 @@ def _binned(time: Array, error: Array) -> tuple[Array, Array]:
     return time[starts], np.sqrt(np.add.reduceat(error**2, starts) / counts).clip(1e-9)
 
 
-def _finish(axes: Axes, label: str) -> None:
-    axes.set(xlabel="model time", ylabel=label)
-    axes.margins(x=0)
-    axes.grid(alpha=0.3)
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+def _finish(row: Sequence[Axes], label: str) -> None:
+    for axes in row:
+        axes.set_xlabel("model time")
+        axes.margins(x=0)
+        axes.grid(alpha=0.3)
+    row[0].set_ylabel(label)
+    row[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

@@ -163,7 +163,7 @@ def _run_transient(bench: Bench, stop: float, full: bool, progress: Progress) ->
         with bench.first(max(stop, length) if sampling else stop, points, progress) as recording:
             if missing := recording.missing():
                 return _Transient(missing=tuple(missing))
-            reached = stop if recording.end >= stop * (1 - 1e-9) else recording.end
+            reached = recording.reached(stop)
             law, samples = _law_leg(expected, recording)
             first = bench.replayed(recording, 0.0, reached, model.starts(circuit.seed, 1)[0], progress)
             transient = _Transient(stretches=(first,), law=law, samples=samples)
@@ -211,7 +211,7 @@ def _judge_transient(
 def _law_leg(expected: Expectation | Leg, recording: Recording) -> tuple[Leg, Histograms | None]:
     if isinstance(expected, Leg):
         return expected, None
-    if recording.end < expected.times[-1] * (1 - 1e-9):
+    if recording.reached(expected.times[-1]) < expected.times[-1]:
         return Leg(
             "law", NOT_RUN, f"the run ended at t = {recording.end:.4g}, before it had enough samples"
         ), None

@@ -76,7 +76,9 @@ class Bench:
             self._resumed(begin, end, start), end - begin, loop=self.loop, points=points, progress=progress
         ) as recording:
             recording.verify_end()
-            stretch = self.replayed(recording, begin, min(begin + recording.end, end), start, progress)
+            if (reached := recording.reached(end - begin)) < end - begin:
+                end = begin + reached
+            stretch = self.replayed(recording, begin, end, start, progress)
         # The first stretch tests the start. Here a capacitor that a user added would start empty.
         return replace(stretch, judged=replace(stretch.judged, start=0 * start))
 

@@ -162,7 +162,9 @@ def _best_guess(balance: Balance, columns: Array, left: Array, time: Array) -> _
         scored.append((scores[first], _Guess(name, columns[:, k] * (time >= time[first]), k, time[first])))
     for stray in balance.strays():
         current = stray.current * weights
-        scored.append((explained(current @ left, current @ current, current @ basis), _Guess(*stray)))
+        score = explained(current @ left, current @ current, current @ basis)
+        # A negative resistor from the other polarity explains nearly as much, but is the less likely.
+        scored.append((score * (1 if current @ left > 0 else 0.99), _Guess(*stray)))
     return max(scored, key=lambda each: each[0])[1]
 
 

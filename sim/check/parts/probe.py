@@ -20,6 +20,7 @@ from hoptank.circuit.parts import Circuit, Summers
 from hoptank.circuit.spice_text import literal
 from hoptank.circuit.values import Array
 from hoptank.circuit.wiring import Wiring
+from hoptank.sim.errors import SimulatorError
 from hoptank.sim.ngspice import run_deck
 from hoptank.sim.progress import Progress
 
@@ -28,8 +29,11 @@ SWING = 2.5
 # Each corner gets a few states of its own, for a fault that sets in just before the end.
 _LATE_SHARES = (0.96, 0.99, 0.999)
 _MOST_CORNERS = 32
-# Radians that a waveform turns through in a run: enough that no two states are alike.
-_TURNS = 1e6
+# The radians that a forced signal turns through from one state to the next. More would be no more random, and
+# where Newton's iteration fails, a shorter step has to bring a smaller jump.
+_RADIANS = (1, 12)
+# How many time points ngspice may take for each that it was asked for.
+_PATIENCE = 30
 # An input sweeps smoothly, since ngspice can't follow a transistor pair through a jump.
 _CYCLES = (7, 10)
 # A part that passes less than this share of its node's currents gets an ammeter.
@@ -86,16 +90,20 @@ def probe(
 ) -> Readings:
     """Read `states` or a few more, evenly spread up to the model time `stop`, and one at each of `corners`."""
     seconds = stop * deck.header.time_unit
-    fixture = _Fixture(deck, circuit, seconds)
+    fixture = _Fixture(deck, circuit, seconds, states)
     shares = np.union1d(corners[:: math.ceil(len(corners) / _MOST_CORNERS)] / stop, _LATE_SHARES)
     points = " ".join(f"{literal(t)} 0" for t in np.unique(shares.round(6)) * seconds if t < seconds)
     lines = [*fixture.lines, f"Vprobe_corners probe_corners 0 pwl({points})", _options(circuit)]
     step = seconds / states
     wired = fixture.cards.deck(lines, first_step=step, max_step=step, stop=seconds)
-    with run_deck(
-        replace(wired, header=replace(deck.header, noise_interval=0)), stop, progress=progress
-    ) as run:
+    wired, most = (
+        replace(wired, header=replace(deck.header, noise_interval=0)),
+        _PATIENCE * (states + len(shares)),
+    )
+    with run_deck(wired, stop, points=most, progress=progress) as run:
         run.verify_end()
+        if run.raw.points >= most:
+            raise SimulatorError(f"ngspice could not follow the probe of the parts past t = {run.end:g}")
         return Readings(np.array(run.raw.table, order="F"), run.raw.columns, deck.header.time_unit)
 
 
@@ -125,8 +133,8 @@ def _ammeter(name: str) -> str:
 class _Fixture:
     """Rewires a copy of the deck, and collects the lines to add to it."""
 
-    def __init__(self, deck: Deck, circuit: Circuit, seconds: float) -> None:
-        self.circuit, self.wiring, self.seconds = circuit, Wiring(circuit), seconds
+    def __init__(self, deck: Deck, circuit: Circuit, seconds: float, states: int) -> None:
+        self.circuit, self.wiring, self.seconds, self.states = circuit, Wiring(circuit), seconds, states
         self.cards, self.generator = Cards(deck), np.random.default_rng(0)
         self.lines: list[str] = []
         devices = [card for card in self.cards.elements if card.kind != "r"]
@@ -233,6 +241,7 @@ class _Fixture:
         return min(volts, (hardware.supply_volts + hardware.output_volts) / 2)
 
     def _waveform(self, amplitude: float) -> str:
-        """A chirp far faster than the steps, so that it is as good as random, and needs no breakpoints."""
-        bend, rate, phase = self.generator.uniform(1, 2, 3) * _TURNS / self.seconds ** np.array([2, 1, 0])
-        return f"{literal(amplitude)}*sin(({literal(bend)}*time + {literal(rate)})*time + {literal(phase)})"
+        """A chirp that is faster than the steps, so that it is as good as random and needs no breakpoints."""
+        first, last = self.generator.uniform(*_RADIANS, 2) * self.states / self.seconds
+        bend, phase = (last - first) / (2 * self.seconds), self.generator.uniform(0, 2 * math.pi)
+        return f"{literal(amplitude)}*sin(({literal(bend)}*time + {literal(first)})*time + {literal(phase)})"

@@ -18,8 +18,8 @@ from hoptank.sim.check.verdict import Fault, how_far
 CURVE_LIMIT = 3e-2
 # A small output is judged against this share of the stage's range, and not against itself.
 _SMALL = 0.2
-# A schedule may be early or late by this share of the tolerance, since its times are typed numbers too.
-_TIMING = 0.12
+# A schedule may be early or late by this share of the tolerance. Its delay is fitted where there are enough states.
+_TIMING, _LEAST_STATES = 0.12, 16
 
 
 class Output(NamedTuple):
@@ -57,15 +57,13 @@ def formula_outputs(model: Model, circuit: Circuit, readings: Readings, toleranc
     errors = _spread(circuit).multipliers
 
     def scheduled(node: str, schedule: Schedule, volts: Callable[[Array], Array]) -> Output:
-        early, wanted, late = (
-            volts(schedule(readings.time * (1 + k * _TIMING * tolerance))) for k in (-1, 0, 1)
-        )
+        found = readings.driven(node)
+        wanted, size = _retimed(schedule, volts, readings.time, found, tolerance)
         # A temperature matters in proportion however far it falls, but a sine passes through 0.
         least = volts(np.array(schedule.peak(model.duration))) * (
             _SMALL if isinstance(schedule, Sine) else 1e-9
         )
-        size = np.max([abs(wanted), abs(early - wanted) / tolerance, abs(late - wanted) / tolerance], axis=0)
-        return Output(f"B{node}", None, readings.driven(node), wanted, np.maximum(size, least), tolerance)
+        return Output(f"B{node}", None, found, wanted, np.maximum(size, least), tolerance)
 
     if wiring.heat_pins:
         peak = model.temperature.peak(model.duration)
@@ -88,6 +86,27 @@ def formula_outputs(model: Model, circuit: Circuit, readings: Readings, toleranc
                 continue
             size = np.maximum(np.abs(wanted), _SMALL**2 * full)
             yield Output(f"B{name}", None, readings.driven(name), wanted, size, tolerance)
+
+
+def _retimed(
+    schedule: Schedule, volts: Callable[[Array], Array], time: Array, found: Array, tolerance: float
+) -> tuple[Array, Array]:
+    """A schedule's right voltage, and the size that an error is a share of.
+
+    Its times are typed numbers too, and where a ramp nears 0 the least delay is a large share of it. So each
+    piece between two corners may be a little early or late, as a whole.
+    """
+    early, wanted, late = (volts(schedule(time * (1 + k * _TIMING * tolerance))) for k in (-1, 0, 1))
+    play, bend = np.maximum(abs(early - wanted), abs(late - wanted)), abs(early + late - 2 * wanted)
+    size = np.maximum(abs(wanted), play / tolerance)
+    pieces = np.searchsorted([] if isinstance(schedule, Sine) else schedule.landmarks(time[-1]), time)
+    for piece in np.flatnonzero(np.bincount(pieces) >= _LEAST_STATES):
+        k = np.flatnonzero((pieces == piece) & (bend <= play / 100))
+        shapes = np.column_stack([late - early, (late - early) * time[-1] / time, tolerance * wanted])[k]
+        shift = shapes @ np.linalg.lstsq(shapes, (found - wanted)[k], rcond=1e-6)[0]
+        size[k] = np.maximum(abs(wanted), play / (30 * tolerance))[k]
+        wanted[k] += np.clip(shift, -play[k], play[k])
+    return wanted, size
 
 
 def amplifier_outputs(
