@@ -13,7 +13,7 @@ from hoptank.circuit.model import Model
 from hoptank.circuit.parts import Circuit, Crossbar, Spread, Summers
 from hoptank.circuit.scales import signal_bounds
 from hoptank.circuit.schedule import Constant
-from hoptank.circuit.values import Array
+from hoptank.circuit.values import Array, Matrix
 from hoptank.circuit.wires import conductances
 
 
@@ -38,7 +38,7 @@ class AsBuilt:
             speed = 1 / (dynamics.capacitance * dynamics.width)
             bounds = signal_bounds(dynamics.force, model.duration)
             pull = abs(dynamics.force.mix.widened(len(bounds))) @ bounds
-            return np.array([speed.max(), np.max(speed * (pull + np.abs(dynamics.leak) * dynamics.width))])
+            return np.array([speed.max(), np.max(speed * (pull + abs(dynamics.leaks) @ dynamics.width))])
 
         built, ideal = rates(self.dynamics), rates(Dynamics.of(model))
         return float(np.max(built[ideal > 0] / ideal[ideal > 0], initial=1.0))
@@ -55,15 +55,15 @@ def as_built(circuit: Circuit) -> AsBuilt:
 def _dynamics(circuit: Circuit) -> Dynamics:
     reader, scales, neuron = _Reader(circuit), circuit.scales, circuit.neuron
     stages = reader.stages()
-    current, alone, together = reader.currents(circuit.crossbar)
-    leak, capacitance = 1 / circuit.leak_ohms, circuit.capacitance / scales.capacitance
+    current, load = reader.currents(circuit.crossbar)
+    own, capacitance = sparse.diags_array(1 / circuit.leak_ohms), circuit.capacitance / scales.capacitance
+    leaks = own + load
     if circuit.topology == "active":
         # The summing node rests at the op-amp's offset, less its output over its gain.
-        rest = reader.spread.opamp_volts[: circuit.size] * (together + leak)
-        current = Mix.constant(rest) + current * -1.0
-        leak, capacitance = leak + (alone + leak) / reader.gain, capacitance * (1 + 1 / reader.gain)
-    else:
-        leak = leak + alone
+        current = Mix.constant(leaks @ reader.spread.opamp_volts[: circuit.size]) + current * -1.0
+        leaks, capacitance = own + leaks / reader.gain, capacitance * (1 + 1 / reader.gain)
+    leaks = sparse.diags_array(scales.input_volts / scales.amps) @ leaks
+    corner = circuit.hardware.noise_bandwidth
     errors = reader.spread.amplifiers
     width = neuron.width * circuit.widening / (1 + errors.slope)
     noise_gain, drift_gain = _noise_gains(circuit)
@@ -73,11 +73,13 @@ def _dynamics(circuit: Circuit) -> Dynamics:
         neuron=neuron,
         capacitance=capacitance,
         width=width,
-        leak=leak * scales.input_volts / scales.amps,
+        leak=leaks.diagonal(),
+        crosstalk=sparse.csr_array(leaks - sparse.diags_array(leaks.diagonal())),
         offset=errors.offset_volts / scales.input_volts,
         # The integrator's amplitude grows with a neuron's own width, and the board's was fixed by design.
         noise_gain=noise_gain * np.sqrt(neuron.width / width),
         drift_gain=drift_gain,
+        noise_lag=1 / (2 * math.pi * corner * scales.time_unit) if corner else 0.0,
     )
 
 
@@ -93,9 +95,6 @@ def _only_in_ngspice(circuit: Circuit) -> tuple[str, ...]:
         "the difference between a neuron's two diodes": diodes and hardware.diode_mismatch,
         "the diodes not sharing the amplifier's offset and slope": diodes
         and (hardware.offset_volts or hardware.gain_spread),
-        "noise bandwidth": noise and hardware.noise_bandwidth,
-        "current between summing nodes through the wires": hardware.wire_ohms
-        and (circuit.topology == "passive" or hardware.offset_volts),
     }
     return tuple(effect for effect, present in effects.items() if present)
 
@@ -135,23 +134,31 @@ class _Reader:
 
         return tuple(map(reading, self.circuit.terms))
 
-    def currents(self, crossbar: Crossbar) -> tuple[Mix, Array, Array]:
-        """The amperes into each summing node while all are at 0 V, and the two loads of `conductances`."""
-        transfer, alone, together = conductances(crossbar, self.count)
+    def currents(self, crossbar: Crossbar) -> tuple[Mix, Matrix]:
+        """The amperes into each summing node while all are at 0 V, and the load of `conductances`."""
+        transfer, load = conductances(crossbar, self.count)
         errors = self.spread.inverters
         gain = (1 + errors.slope) / (1 + 2 / self.gain)
         direct, inverse = transfer[:, ::2], transfer[:, 1::2]
         weights = (direct - inverse.multiply(gain)).multiply(self.volts)
         bias = crossbar.bias_amps + direct @ self.rest - inverse @ (gain * (self.rest - errors.offset_volts))
-        return Mix(sparse.csr_array(weights), bias), alone, together
+        return Mix(sparse.csr_array(weights), bias), load
 
     def _buses(self, summers: Summers, place: slice) -> Buses:
-        current, alone, together = self.currents(summers.crossbar)
-        ohms = summers.feedback_ohms
-        rest = Mix.constant(self.spread.opamp_volts[place] * (together + 1 / ohms))
-        scale = ohms / (1 + (1 + ohms * alone) / self.gain) / self.volts[place]
-        mix = (rest + current * -1.0).through(sparse.diags_array(scale))
+        current, load = self.currents(summers.crossbar)
+        feedback = sparse.diags_array(1 / summers.feedback_ohms)
+        rest = Mix.constant((feedback + load) @ self.spread.opamp_volts[place])
+        # Each summing node moves by its op-amp's output over the gain, and the wires pass that on to the others.
+        ohms = _inverse(feedback + (feedback + load) / self.gain)
+        mix = (rest + current * -1.0).through(sparse.diags_array(1 / self.volts[place]) @ ohms)
         return Buses(Mix(mix.weights[:, : place.start], mix.bias), summers.rectifying)
+
+
+def _inverse(matrix: Matrix) -> Matrix:
+    """The inverse of a matrix whose diagonal is full. Most have nothing else, and may be too large to make dense."""
+    if matrix.count_nonzero() == matrix.shape[0]:
+        return sparse.diags_array(1 / matrix.diagonal(), format="csr")
+    return sparse.csr_array(np.linalg.inv(matrix.toarray()))
 
 
 def _noise_gains(circuit: Circuit) -> tuple[Array, Array]:

@@ -3,24 +3,30 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from hoptank.circuit.force import Force
 from hoptank.circuit.model import Model
 from hoptank.circuit.neuron import Neuron
 from hoptank.circuit.schedule import Schedule
-from hoptank.circuit.values import Array
+from hoptank.circuit.values import Array, Matrix
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dynamics:
     """A network whose neurons may all differ, and whose force need not be a gradient.
 
-        capacitance du/dt = force(x, t) - leak u + noise_gain noise_amplitude(v) noise - drift_gain extra_drift(v)
+        capacitance du/dt = force(x, t) - leak u - crosstalk u
+                            + noise_gain noise_amplitude(v) noise - drift_gain extra_drift(v)
         x = transfer(v),    v = (u - offset) / width
 
     The noise is read in Stratonovich's sense, as a circuit reads it. With capacitance and both gains
     at 1, this is the model's Ito equation. Each array has one entry a neuron; `neuron` gives the
     output convention alone.
+
+    Attributes:
+        crosstalk: the leak from each neuron that another's u drives, through wires that they share.
+        noise_lag: the time constant of a filter behind each source of held noise; 0 for none.
     """
 
     force: Force
@@ -32,6 +38,8 @@ class Dynamics:
     offset: Array
     noise_gain: Array
     drift_gain: Array
+    crosstalk: Matrix
+    noise_lag: float = 0.0
 
     @staticmethod
     def of(model: Model) -> "Dynamics":
@@ -47,7 +55,13 @@ class Dynamics:
             offset=0 * ones,
             noise_gain=ones,
             drift_gain=ones,
+            crosstalk=sparse.csr_array((model.size, model.size)),
         )
+
+    @property
+    def leaks(self) -> Matrix:
+        """The leak and the crosstalk as one matrix."""
+        return self.crosstalk + sparse.diags_array(self.leak)
 
     def outputs(self, u: Array) -> Array:
         """x, for states along the last axis of `u`."""

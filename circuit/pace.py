@@ -1,17 +1,23 @@
 """How fast a model moves, and the intervals that follow: noise samples, steps and check windows."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
+from hoptank.circuit.force import Buses, Force
 from hoptank.circuit.model import Model
+from hoptank.circuit.neuron import Neuron
 from hoptank.circuit.values import Array
 
-_KRYLOV_DEPTH = 16
+_KRYLOV_DEPTH, _DIRECTIONS = 16, 4
 # Enough for the check to tell a source of twice the variance from a right one.
 _LEAST_SAMPLES = 256
+# A search's step is stable while step * stiffness * (1 + 2 lead) is below 2. It may come near that without a
+# lead, but a lead is given only the room that leaves the stiffest mode well damped.
+_STABLE, _DAMPED = 1.9, 1.6
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class Pace:
         sweep: how many widths of u a typical force covers.
         diffusion: Temp / (half-range * width), the rate at which noise spreads an output over its range.
         detail: the narrowest pulse of any schedule, as a time.
+        peak_stiffness: the stiffness while every rectifier conducts.
+        typical: the RMS rate of all the modes then, or a share of the median neuron's sweep if that is more.
     """
 
     stiffness: float
@@ -31,6 +39,8 @@ class Pace:
     sweep: float
     diffusion: float
     detail: float
+    peak_stiffness: float
+    typical: float
 
     @property
     def fastest(self) -> float:
@@ -53,18 +63,31 @@ def pace(model: Model) -> Pace:
     count = 48 if model.force.terms else 1
     inner = generator.uniform(*neuron.rails, (count, model.size))
     inner[0] = np.interp(share, (0, 1), neuron.rails)
-    rates = _jacobian_spectrum(model, np.tile(inner, (len(times), 1)), np.repeat(times, count), generator)
+    probes = np.tile(inner, (len(times), 1)), np.repeat(times, count)
+    jacobian = _jacobian(model.force, neuron, *probes)
+    rates = peak_rates = _spectrum(jacobian, probes[0].shape, generator)
 
     outer = np.vstack([generator.choice(neuron.rails, (16, model.size), p=(1 - share, share)), inner])
-    force = max(np.sqrt((model.force(outer, t) ** 2).mean(axis=0)).max() for t in times)
+    sweeps = (
+        np.max([np.sqrt((model.force(outer, t) ** 2).mean(axis=0)) for t in times], axis=0) / neuron.width
+    )
+    if conducting := _conducting(model.force):
+        jacobian = _jacobian(conducting, neuron, *probes)
+        peak_rates = _spectrum(jacobian, probes[0].shape, generator)
+    # A random direction meets every mode alike.
+    directions = generator.choice([-1.0, 1.0], (_DIRECTIONS, *probes[0].shape)) / math.sqrt(model.size)
+    typical = math.sqrt(model.size * np.mean([jacobian(direction) ** 2 for direction in directions]))
     marks = [schedule.landmarks(duration) for schedule in (model.temperature, *model.force.schedules)]
     return Pace(
         stiffness=float(np.abs(rates).max()) + 1 / neuron.tau,
         # Rotation piles up a phase error much as growth piles up an amplitude error.
         growth=float(max(rates.real.max() - 1 / neuron.tau, np.abs(rates.imag).max())),
-        sweep=float(force) / neuron.width,
+        sweep=float(sweeps.max()),
         diffusion=model.temperature.peak(duration) / (neuron.half_range * neuron.width),
         detail=min(float(np.min(mark[2:] - mark[:-2], initial=duration)) for mark in marks),
+        peak_stiffness=float(max(np.abs(rates).max(), np.abs(peak_rates).max())) + 1 / neuron.tau,
+        # A steady force is stepped almost exactly, so it may cover more in a step than a mode may.
+        typical=max(typical + 1 / neuron.tau, float(np.median(sweeps)) / 3),
     )
 
 
@@ -81,13 +104,32 @@ def noise_interval(model: Model) -> float:
 
 
 def reference_step(model: Model) -> float:
-    """The fixed step of the Ito integrator."""
+    """The reference integrator's fixed step under noise. In a search, a whole number of them fill a noise sample."""
     if model.anneal.step:
         return model.anneal.step
     rates = pace(model)
-    if model.anneal.mode == "search":
-        return rounded_down(min(1.5 / rates.stiffness if rates.stiffness else math.inf, rates.time_scale / 4))
-    return rounded_down(0.15 / max(rates.fastest, 2 * rates.diffusion))
+    if model.anneal.mode == "sample":
+        return rounded_down(0.15 / max(rates.fastest, 2 * rates.diffusion))
+    interval, stiffness = noise_interval(model), max(rates.peak_stiffness, 1 / model.duration)
+    # Answers are decided by the modes that grow, and by the noise, which moves an output at this rate.
+    deciding = max(rates.growth, math.sqrt(2 * rates.diffusion / interval), 1 / model.duration)
+    longest = min(
+        _STABLE / stiffness,
+        # What the lead leaves of the first-order error, step * deciding * (1 - 2 lead), is kept below 0.2.
+        (0.2 / deciding + _DAMPED / stiffness) / 2,
+        # These keep the second-order error as small.
+        0.7 / deciding,
+        0.6 / max(rates.typical, 1 / model.duration),
+        rates.detail / 8,
+        interval / 2,
+    )
+    return interval / math.ceil(interval / longest - 1e-6)
+
+
+def search_lead(model: Model) -> float:
+    """How far into a step a search forecasts its force: half-way, or as far as the stiffest mode allows."""
+    per_step = reference_step(model) * pace(model).peak_stiffness
+    return round(min(max((_DAMPED / per_step - 1) / 2, 0.0), 0.5), 1) if per_step else 0.5
 
 
 def rounded_down(value: float) -> float:
@@ -105,22 +147,39 @@ def _telling_times(model: Model) -> Array:
     return np.array(sorted(times)[:: math.ceil(len(times) / 8)])
 
 
-def _jacobian_spectrum(model: Model, x: Array, t: Array, generator: np.random.Generator) -> Array:
-    """The outer eigenvalues of d(force)/du at each row of `x`, by Arnoldi's iteration on all rows at once."""
-    depth = min(model.size, _KRYLOV_DEPTH)
-    root_mobility = np.sqrt(model.neuron.mobility(x))
+def _conducting(force: Force) -> Force | None:
+    """The force with plain buses in place of its rectifiers, or None if it has none."""
+    if not any(isinstance(stage, Buses) and stage.rectifying for stage in force.stages):
+        return None
+    stages = (Buses(stage.mix) if isinstance(stage, Buses) else stage for stage in force.stages)
+    return replace(force, stages=tuple(stages))
+
+
+def _jacobian(force: Force, neuron: Neuron, x: Array, t: Array) -> Callable[[Array], Array]:
+    """The product of d(force)/du at each row of `x`, in its symmetric form, with a unit vector for each."""
+    root_mobility = np.sqrt(neuron.mobility(x))
     nudge = 1e-5 / root_mobility.max()
-    basis = np.zeros((depth, *x.shape))
+
+    def product(direction: Array) -> Array:
+        shift = nudge * root_mobility * direction
+        return root_mobility * (force(x + shift, t) - force(x - shift, t)) / (2 * nudge)
+
+    return product
+
+
+def _spectrum(
+    jacobian: Callable[[Array], Array], shape: tuple[int, ...], generator: np.random.Generator
+) -> Array:
+    """The outer eigenvalues at each probe, by Arnoldi's iteration on all of them at once."""
+    basis = np.zeros((min(shape[1], _KRYLOV_DEPTH), *shape))
     images = np.zeros_like(basis)
-    direction = generator.normal(size=x.shape)
-    for k in range(depth):
+    direction = generator.normal(size=shape)
+    for k in range(len(basis)):
         # A dash of noise restarts the iteration where it has run out of directions.
         direction = direction / (np.abs(direction).max(axis=1, keepdims=True) + 1e-300)
-        direction += 1e-9 * generator.normal(size=x.shape)
+        direction += 1e-9 * generator.normal(size=shape)
         for _ in range(2):
             direction -= np.einsum("kp,kpn->pn", np.einsum("kpn,pn->kp", basis, direction), basis)
         basis[k] = direction / np.linalg.norm(direction, axis=1, keepdims=True)
-        shift = nudge * root_mobility * basis[k]
-        change = model.force(x + shift, t) - model.force(x - shift, t)
-        images[k] = direction = root_mobility * change / (2 * nudge)
+        images[k] = direction = jacobian(basis[k])
     return np.linalg.eigvals(np.einsum("ipn,jpn->pij", basis, images))

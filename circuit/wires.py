@@ -39,17 +39,16 @@ def columns(crossbar: Crossbar) -> Indices:
     return 2 * crossbar.signals + crossbar.inverted
 
 
-def conductances(crossbar: Crossbar, signals: int) -> tuple[Matrix, Array, Array]:
+def conductances(crossbar: Crossbar, signals: int) -> tuple[Matrix, Matrix]:
     """The crossbar as its ends see it, in siemens.
 
-    Returns the current into each summing node for a volt on each column; and the current out of each for
-    a volt on that node alone, and for a volt on them all.
+    Returns the current into each summing node for a volt on each column, and the current out of each for a
+    volt on each summing node. Only wires with resistance let one summing node feel another.
     """
     nodes, siemens = len(crossbar.bias_amps), 1 / crossbar.ohms
     if not crossbar.wire_ohms or not len(siemens):
         transfer = sparse.csr_array((siemens, (crossbar.rows, columns(crossbar))), shape=(nodes, 2 * signals))
-        load = transfer.sum(axis=1)
-        return transfer, load, load
+        return transfer, sparse.diags_array(transfer.sum(axis=1), format="csr")
     from scipy.sparse.linalg import splu
 
     used, column = np.unique(columns(crossbar), return_inverse=True)
@@ -76,7 +75,7 @@ def conductances(crossbar: Crossbar, signals: int) -> tuple[Matrix, Array, Array
     taps = splu(nodal[ends:, ends:], permc_spec="MMD_AT_PLUS_A").solve(nodal[ends:, :nodes].toarray())
     reduced = (nodal[:ends, :nodes] - nodal[:ends, ends:] @ taps).T
     spread = sparse.eye_array(2 * signals, format="csr")[used]
-    return sparse.csr_array(-reduced[:, nodes:]) @ spread, reduced.diagonal(), reduced[:, :nodes].sum(axis=1)
+    return sparse.csr_array(-reduced[:, nodes:]) @ spread, sparse.csr_array(reduced[:, :nodes])
 
 
 def _along(wire: Indices, place: Array | Indices, pitch_ohms: float) -> Segments:

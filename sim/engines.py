@@ -45,7 +45,7 @@ def simulate(
         # Imported here, so that writing and running a deck never load numba.
         from hoptank.sim import reference
 
-        board = None if hardware.ideal else for_reference(build(model, hardware, seed=seed))
+        board = None if hardware.ideal else for_reference(model, build(model, hardware, seed=seed))
         return reference.simulate(model, times, seed=seed, runs=runs, board=board, progress=progress)
 
     def one_run(run: int, report: Progress) -> Trace:
@@ -57,11 +57,14 @@ def simulate(
     )
 
 
-def for_reference(circuit: Circuit) -> AsBuilt:
+def for_reference(model: Model, circuit: Circuit) -> AsBuilt:
     """A board's as-built model, with a note of any effects that running it will leave out."""
     board = as_built(circuit)
-    if board.omitted:
-        warnings.warn(f"only ngspice models {'; '.join(board.omitted)}", DesignNote, stacklevel=2)
+    omitted = list(board.omitted)
+    if board.dynamics.noise_lag and model.noisy and model.anneal.mode == "sample":
+        omitted.append("noise bandwidth")
+    if omitted:
+        warnings.warn(f"only ngspice models {'; '.join(omitted)}", DesignNote, stacklevel=2)
     return board
 
 

@@ -1,8 +1,8 @@
 """A network's equation as flat arrays, for the compiled kernels to run.
 
 A program computes one *row* after another. The first rows are the outputs x, which the kernel fills
-in; the last are the force on each neuron; each of the others applies an operation to earlier rows.
-One compiled kernel thus serves every energy, and a new expression needs no compiling.
+in; the last are the force on each neuron, less its leaks; each of the others applies an operation to
+earlier rows. One compiled kernel thus serves every energy, and a new expression needs no compiling.
 """
 
 from dataclasses import dataclass
@@ -19,11 +19,10 @@ from hoptank.circuit.schedule import Schedule
 from hoptank.circuit.values import Array
 from hoptank.sim.tiles import Tiles, split
 
-# PRODUCT multiplies its two sources, and CONTROL reads the schedule that its bias numbers. The rest
-# act on the weighted sum of their sources.
-PRODUCT, CONTROL, SUM, RECTIFY, RECIPROCAL, SQRT, EXP, LOG, SIN, COS, TAN, ARCTAN, SINH, COSH, TANH = range(
-    15
-)
+# PRODUCT multiplies its two sources, and CONTROL reads the schedule that its bias numbers. An INPUT is a
+# neuron's u, which the kernel fills in. The rest act on the weighted sum of their sources.
+PRODUCT, CONTROL, INPUT, SUM, RECTIFY = range(5)
+RECIPROCAL, SQRT, EXP, LOG, SIN, COS, TAN, ARCTAN, SINH, COSH, TANH = range(5, 16)
 _FUNCTIONS = {
     "sqrt": SQRT, "exp": EXP, "log": LOG, "sin": SIN, "cos": COS, "tan": TAN,
     "arctan": ARCTAN, "sinh": SINH, "cosh": COSH, "tanh": TANH,
@@ -42,19 +41,21 @@ class Program(NamedTuple):
     bias: NDArray[Any]
     # The part of the force that is dense enough to be added apart.
     tiles: Tiles
+    # The row of the first neuron's u, or 0 where nothing leaks and no u is needed.
+    first_input: int
     # Schedule k runs through (knots, levels)[first_knot[k]:first_knot[k + 1]]. The temperature is schedule 0.
     first_knot: NDArray[np.int64]
     knots: Array
     levels: Array
     capacitance: Array
     width: Array
-    leak: Array
     offset: Array
     noise_gain: Array
     drift_gain: Array
-    # 1 / (capacitance * width) and noise_gain / sqrt(capacitance), to spare the Ito step their divisions.
+    noise_lag: float
+    # How fast a unit of force and a unit of noise move v, worked out here to spare each step the divisions.
     speed: Array
-    jolt: Array
+    noise_speed: Array
     centre: float
     half_range: float
     linear: bool
@@ -79,10 +80,14 @@ def compile_program(dynamics: Dynamics, stop: float, precision: DTypeLike = np.f
         total += _as_mix(term.formula([_Sum(tape, {k: 1.0}) for k in range(force.signal_count)]))
     if tape.sums:
         blocks.append((np.array(tape.operations), _as_mix(tape.sums)))
+    columns, first_input = force.signal_count + len(tape.sums), 0
+    if (leaks := dynamics.leaks).count_nonzero():
+        first_input, columns, zeros = columns, columns + force.size, np.zeros(force.size)
+        blocks.append((np.full(force.size, INPUT), Mix.constant(zeros)))
+        total += Mix(-leaks @ sparse.eye_array(force.size, columns, k=first_input, format="csr"), zeros)
     tiles, rest = split(total.weights, precision)
     blocks.append((np.full(force.size, SUM), Mix(rest, total.bias)))
 
-    columns = force.signal_count + len(tape.sums)
     # Joined by hand, because a square is a product whose two sources are the same, and scipy would merge them.
     weights = [mix.widened(columns) for _, mix in blocks]
     tables = [_tabulate(schedule, stop) for schedule in (dynamics.temperature, *force.schedules)]
@@ -93,6 +98,7 @@ def compile_program(dynamics: Dynamics, stop: float, precision: DTypeLike = np.f
         weight=np.concatenate([rows.data for rows in weights]).astype(precision),
         bias=np.concatenate([mix.bias for _, mix in blocks]).astype(precision),
         tiles=tiles,
+        first_input=first_input,
         first_knot=np.cumsum([0, *map(len, tables)]),
         knots=np.concatenate(tables),
         levels=np.concatenate(
@@ -100,12 +106,12 @@ def compile_program(dynamics: Dynamics, stop: float, precision: DTypeLike = np.f
         ),
         capacitance=np.array(dynamics.capacitance, dtype=float),
         width=np.array(dynamics.width, dtype=float),
-        leak=np.array(dynamics.leak, dtype=float),
         offset=np.array(dynamics.offset, dtype=float),
         noise_gain=np.array(dynamics.noise_gain, dtype=float),
         drift_gain=np.array(dynamics.drift_gain, dtype=float),
+        noise_lag=float(dynamics.noise_lag),
         speed=1 / (dynamics.capacitance * dynamics.width),
-        jolt=dynamics.noise_gain / np.sqrt(dynamics.capacitance),
+        noise_speed=dynamics.noise_gain / (dynamics.capacitance * np.sqrt(dynamics.width)),
         centre=neuron.centre,
         half_range=neuron.half_range,
         linear=neuron.linear,

@@ -1,6 +1,8 @@
 """The reference integrator. It starts from the mathematics, and never from the circuit."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,11 +12,11 @@ from hoptank.circuit.as_built import AsBuilt
 from hoptank.circuit.dynamics import Dynamics
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model import Model
-from hoptank.circuit.pace import reference_step
+from hoptank.circuit.pace import noise_interval, reference_step, search_lead
 from hoptank.circuit.seeds import stream
 from hoptank.circuit.values import Array
 from hoptank.sim.errors import SimulatorError
-from hoptank.sim.kernels import ito, ode
+from hoptank.sim.kernels import held, ito, ode, sphere
 from hoptank.sim.parallel import run_all
 from hoptank.sim.program import Program, compile_program
 from hoptank.sim.progress import Progress, silent
@@ -37,17 +39,15 @@ def simulate(
     progress: Progress = silent,
 ) -> Trace:
     """An ensemble of a model's runs at `times`, which start at 0; on a `board` as built, if one is given."""
-    searching = model.anneal.mode == "search"
-    return integrate(
-        board.dynamics if board else Dynamics.of(model),
-        model.starts(seed, runs) + (board.start_shift if board else 0.0),
-        times,
-        step=reference_step(model) / (board.haste(model) if board else 1.0) if model.noisy else math.inf,
-        order=1 if searching else 2,
-        precision=np.float32 if searching else np.float64,
-        seed=seed,
-        progress=progress,
-    )
+    dynamics = board.dynamics if board else Dynamics.of(model)
+    starts = model.starts(seed, runs) + (board.start_shift if board else 0.0)
+    run = partial(integrate, dynamics, starts, times, seed=seed, progress=progress)
+    if not model.noisy:
+        return run(step=math.inf)
+    step = reference_step(model) / (board.haste(model) if board else 1.0)
+    if model.anneal.mode == "sample":
+        return run(step=step)
+    return run(step=step, noise_interval=noise_interval(model), lead=search_lead(model), precision=np.float32)
 
 
 def integrate(
@@ -57,15 +57,26 @@ def integrate(
     *,
     step: float,
     order: int = 2,
+    noise_interval: float | None = None,
+    lead: float = 0.5,
     precision: DTypeLike = np.float64,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Trace:
-    """Solve the Ito equation from each row of `starts`, and sample it at `times`.
+    """Solve a network's equation from each row of `starts`, and sample it at `times`.
 
-    Under noise, steps are fixed and of weak order `order`, 1 or 2. Wherever the temperature stays at 0
-    they are adaptive. A run's result depends on the seed and on its place in `starts`, not on the cores.
+    Under noise, steps are fixed, and no longer than `step`. Wherever the temperature stays at 0 they are
+    adaptive. A run's result depends on the seed and on its place in `starts`, not on the cores.
+
+    Args:
+        order: the weak order, 1 or 2, under white noise.
+        noise_interval: how long each noise sample is held, as in a circuit. If None, the noise is white and
+            the equation is Ito's.
+        lead: under held noise, how far into each step the force is forecast. See `held.Steps`.
     """
+    if noise_interval:
+        steps = held.Steps(noise_interval, math.ceil(noise_interval / step * (1 - 1e-9)), lead)
+        step = noise_interval / steps.count
     stop = float(times[-1])
     if stop / step > MAX_STEPS:
         raise InputError(
@@ -79,25 +90,33 @@ def integrate(
     keys = stream(seed, "noise").integers(2**64, size=len(starts), dtype=np.uint64)
     u = np.empty((len(starts), len(times), starts.shape[1]))
 
-    width = ito.WIDTH if warm.any() and len(starts) > 2 else 1
+    width = sphere.WIDTH if warm.any() and len(starts) > 2 else 1
 
-    def run_block(block: slice, report: Progress) -> None:
-        state = starts[block].copy()
-        swarm = ito.Swarm.of(rough, keys[block], width)
+    def run_block(runs: slice, report: Progress) -> None:
+        state, own_keys = starts[runs].copy(), np.resize(keys[runs], width)
+        white = ito.Sources.of(rough, own_keys)
+
+        def noisy_from(t: float) -> Callable[[Array, Array], None]:
+            block = sphere.Block.at(rough, state, width)
+            if noise_interval:
+                return partial(held.integrate, rough, steps, block, held.Sources.at(rough, own_keys, t))
+            return partial(ito.integrate, rough, step, order, block, white)
+
+        carry = None
         for first, last in pairwise(cuts):
             report(_STAGE, stops[first] / stop)
             leg = stops[first : last + 1]
             path = np.repeat(state[:, None], len(leg), axis=1)
             if warm[first] or warm[first + 1]:
-                swarm.place(rough, state)
-                ito.wander(rough, leg, step, order, swarm, path)
+                carry = carry or noisy_from(leg[0])
+                carry(leg, path)
                 state = path[:, -1].copy()
             else:
-                quiet = np.zeros(path.shape[1:])
+                carry, quiet = None, np.zeros(path.shape[1:])
                 for run in range(len(state)):
                     _follow(program, leg, quiet, None, path[run], state[run], ode.Work.of(program))
             wanted = slice(*np.searchsorted(saved, [first, last + 1]))
-            u[block, wanted] = path[:, saved[wanted] - first]
+            u[runs, wanted] = path[:, saved[wanted] - first]
         report(_STAGE, 1.0)
 
     run_all(run_block, [slice(k, k + width) for k in range(0, len(starts), width)], progress)

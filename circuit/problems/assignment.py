@@ -34,8 +34,8 @@ _RECIPE = Recipe(
     centre=0.5,
     output="unipolar",
 )
-_STEPS_A_LINE = 400
-_BUDGET = 5e8
+_LENGTH_A_LINE = 1040
+_BUDGET = 1.3e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Assignment(Problem):
             hardened(uncoupled, -costs.ravel(), saved, penalties, _HARDNESS * unit),
             _RECIPE,
             unit=unit,
-            steps=affordable(_STEPS_A_LINE * sum(shape), _BUDGET, (4 + NEURON_WORK) * costs.size),
+            length=affordable(_LENGTH_A_LINE * sum(shape), _BUDGET, (4 + NEURON_WORK) * costs.size),
             stiffness=2 * _PENALTY,
             heat=10 / max(*shape, 10),
             share_high=1 / max(*shape, 2),

@@ -24,8 +24,8 @@ _RECIPE = Recipe(
     output="unipolar",
     jitter=5.0,
 )
-_STEPS_A_VARIABLE = 8
-_LEAST_STEPS, _MOST_STEPS = 700, 4000
+_LENGTH_A_VARIABLE = 21
+_LEAST_LENGTH, _MOST_LENGTH = 1800, 10_000
 _DIAGONAL_SHARE = 0.3
 
 
@@ -52,8 +52,8 @@ class BoxQP(Problem):
         reach = np.sqrt((energy.coupling * energy.coupling).sum(axis=1))
         unit = max(rms(reach) / 2, float(np.median(np.abs(self.linear))) / 10) or rms(self.linear) or 1.0
         softness = (reach / (2 * unit)) ** 2 + _DIAGONAL_SHARE * energy.coupling.diagonal() / unit
-        steps = min(max(_STEPS_A_VARIABLE * energy.size, _LEAST_STEPS), _MOST_STEPS)
-        return search(energy, _RECIPE, unit=unit, steps=steps, softness=softness)
+        length = min(max(_LENGTH_A_VARIABLE * energy.size, _LEAST_LENGTH), _MOST_LENGTH)
+        return search(energy, _RECIPE, unit=unit, length=length, softness=softness)
 
     def decode(self, x: Array) -> Answer:
         # A real amplifier can overshoot its rail a little.

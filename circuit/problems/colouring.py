@@ -35,9 +35,10 @@ _RECIPE = Recipe(
     temperature=(0.05, 0.02, 1e-4),
     centre=0.5,
     output="unipolar",
+    noise_interval=1.0,
 )
-_STEPS_A_NEURON = 40
-_BUDGET = 2e8
+_LENGTH_A_NEURON = 104
+_BUDGET = 5.2e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ class Colouring(Problem):
             hardened(coupling, 0.0, 0.0, [one_each], _HARDNESS),
             _RECIPE,
             unit=1.0,
-            steps=affordable(_STEPS_A_NEURON * size, _BUDGET, clashes + NEURON_WORK * size),
+            length=affordable(_LENGTH_A_NEURON * size, _BUDGET, clashes + NEURON_WORK * size),
             stiffness=1.3 * (weight + crowding),
             share_high=1 / max(colours, 2),
         )

@@ -25,9 +25,9 @@ _GLASS = Recipe(
 _IN_A_FIELD = replace(
     _GLASS, softening=(0.1, 0.1, 0.03, 0, 0), temperature=(0.02, 0.02, 0.01, 0.003, 1e-6), jitter=4.0
 )
-_STEPS_A_PAIR, _STEPS_A_SPIN_IN_A_FIELD = 18, 50
-_MOST_STEPS = 64_000
-_BUDGET = 2.5e8
+_LENGTH_A_PAIR, _LENGTH_A_SPIN_IN_A_FIELD = 47, 130
+_MOST_LENGTH = 166_000
+_BUDGET = 6.5e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +59,12 @@ class Ising(Problem):
         fields = np.abs(self.fields)
         # Couplings far weaker than the fields decide nothing, and must not set the pace.
         typical = max(rms(spread[spread > 0]), float(np.median(fields)) / 10) or rms(fields) / 10 or 1.0
-        recipe, wanted = _GLASS, _STEPS_A_PAIR * energy.size**2
+        recipe, wanted = _GLASS, _LENGTH_A_PAIR * energy.size**2
         if np.median(fields) > typical / 3:
-            recipe, wanted = _IN_A_FIELD, _STEPS_A_SPIN_IN_A_FIELD * energy.size
-        steps = affordable(min(wanted, _MOST_STEPS), _BUDGET, coupling.nnz + NEURON_WORK * energy.size)
+            recipe, wanted = _IN_A_FIELD, _LENGTH_A_SPIN_IN_A_FIELD * energy.size
+        length = affordable(min(wanted, _MOST_LENGTH), _BUDGET, coupling.nnz + NEURON_WORK * energy.size)
         # A spin's own echo from its neighbours goes with the variance (Onsager's term), so its softening does.
-        return search(energy, recipe, unit=2 * typical, steps=steps, softness=(spread / typical) ** 1.8)
+        return search(energy, recipe, unit=2 * typical, length=length, softness=(spread / typical) ** 1.8)
 
     def decode(self, x: Array) -> Answer:
         spins = np.where(x > 0, 1, -1)

@@ -34,8 +34,8 @@ _FINEST = 0.02
 _HARDNESS = 2.2
 # A share of the penalties' curvature is cancelled too, up to a limit, or they hold neurons between the rails.
 _CANCELLED, _MOST_CANCELLED = 0.03, 1.0
-_STEPS_A_ROOT_STIFFNESS = 5000
-_BUDGET = 4e8
+_LENGTH_A_ROOT_STIFFNESS = 13_000
+_BUDGET = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +119,7 @@ class Penalised(Problem):
             hardened(coupling, bias, self.sign * self._objective(least), penalties, unit * hardness),
             _RECIPE,
             unit=unit,
-            steps=affordable(_STEPS_A_ROOT_STIFFNESS * math.sqrt(stiffness), _BUDGET, work),
+            length=affordable(_LENGTH_A_ROOT_STIFFNESS * math.sqrt(stiffness), _BUDGET, work),
             stiffness=stiffness,
             softness=hardness,
         )

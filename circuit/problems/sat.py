@@ -22,9 +22,15 @@ from hoptank.circuit.values import Array, settle
 MAX_FACTORS = 300_000
 # Cool enough that runs go their own ways: a hotter anneal gathers them in broad wells that miss by one clause.
 # The self-term hardens the outputs, since variables that no clause holds would otherwise drift to mid-range.
-_RECIPE = Recipe(stages=(0, 0.95, 1), softening=(0.1, 0.1, 0), temperature=(0.055, 0.02, 1e-5), jitter=1.5)
-_STEPS_A_VARIABLE = 300
-_BUDGET = 2e8
+_RECIPE = Recipe(
+    stages=(0, 0.95, 1),
+    softening=(0.1, 0.1, 0),
+    temperature=(0.055, 0.02, 1e-5),
+    jitter=1.5,
+    noise_interval=0.9,
+)
+_LENGTH_A_VARIABLE = 780
+_BUDGET = 5.2e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +110,8 @@ class Sat(Problem):
             raise InputError(
                 f"the squares of the clauses' lengths add up to {factors:,}; the limit is {MAX_FACTORS:,}"
             )
-        steps = affordable(_STEPS_A_VARIABLE * energy.size, _BUDGET, factors + NEURON_WORK * energy.size)
-        return search(energy, _RECIPE, unit=1.0, steps=steps, softness=-1.0)
+        length = affordable(_LENGTH_A_VARIABLE * energy.size, _BUDGET, factors + NEURON_WORK * energy.size)
+        return search(energy, _RECIPE, unit=1.0, length=length, softness=-1.0)
 
     def decode(self, x: Array) -> Answer:
         truths = (x > 0).tolist()

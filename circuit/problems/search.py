@@ -19,11 +19,9 @@ from hoptank.circuit.pace import pace, rounded_down
 from hoptank.circuit.schedule import Piecewise
 from hoptank.circuit.values import Array
 
-# Euler's step is stable up to 2 at mid-range, and noise keeps the amplifiers' mean gain below 3/4 of that.
-_STEP_TIMES_STIFFNESS = 2.6
 # What stepping a neuron costs, in couplings.
 NEURON_WORK = 12
-_LEAST_STEPS = 2000
+_LEAST_LENGTH = 5200
 
 
 @dataclass(frozen=True)
@@ -61,16 +59,17 @@ def search(
     recipe: Recipe,
     *,
     unit: float,
-    steps: float,
+    length: float,
     stiffness: float | None = None,
     softness: Any = 1.0,
     heat: float = 1.0,
     share_high: float = 0.5,
 ) -> Model:
-    """A model that follows `recipe` for `steps` of the longest stable steps.
+    """A model that follows `recipe`.
 
     Args:
-        stiffness: the fastest rate that the run will meet; by default, that with every output at `share_high`.
+        length: the duration, in time constants of the fastest mode. The cost of simulating a run goes with it.
+        stiffness: that mode's rate; by default, the fastest with every output at `share_high`.
         softness: each neuron's share of the softening; a negative one hardens it.
         heat: a factor on the temperature.
         share_high: the share of the outputs that end high, and so how far up their range they all start.
@@ -88,8 +87,7 @@ def search(
         share_high=share_high,
     )
     stiffness = stiffness or pace(Model(energy, neuron, anneal)).stiffness
-    step = rounded_down(_STEP_TIMES_STIFFNESS / max(stiffness, 1.0))
-    return Model(energy, neuron, replace(anneal, step=step, duration=rounded_down(step * steps)))
+    return Model(energy, neuron, replace(anneal, duration=rounded_down(length / max(stiffness, 1.0))))
 
 
 def plain_neuron(output: str, unit: float) -> Neuron:
@@ -98,8 +96,8 @@ def plain_neuron(output: str, unit: float) -> Neuron:
 
 
 def affordable(wanted: float, budget: float, work: float) -> float:
-    """`wanted` steps, or fewer where a run of them, at `work` multiply-adds each, would exceed `budget`."""
-    return max(min(wanted, budget / work), _LEAST_STEPS)
+    """The `wanted` length, or less where that times `work`, the multiply-adds of one step, would exceed `budget`."""
+    return max(min(wanted, budget / work), _LEAST_LENGTH)
 
 
 def hardened(

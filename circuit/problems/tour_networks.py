@@ -21,15 +21,16 @@ _TOLL = 1.45
 _RECIPE = Recipe(
     stages=(0, 0.1, 0.3, 0.6, 0.88, 0.96, 1),
     softening=(4.8, 4.4, 4.0, 3.25, 2.85, 2.45, 0),
-    temperature=(0.03, 0.02, 0.011, 0.003, 0.002, 0.001, 1e-5),
+    temperature=(0.055, 0.036, 0.02, 0.004, 0.002, 0.001, 1e-5),
     centre=0.62,
     output="unipolar",
+    noise_interval=3.5,
 )
 _DISCOUNT = 0.5
 _GAP_SHARE = 0.26
 _PROHIBITIVE, _CAP = 50, 3
-_STEPS_A_CITY = 550
-_BUDGET = 6e9
+_LENGTH_A_CITY = 1400
+_BUDGET = 1.56e10
 
 
 def derived(distances: Array, strictness: float = 1.0) -> Model:
@@ -44,7 +45,7 @@ def derived(distances: Array, strictness: float = 1.0) -> Model:
         energy,
         _RECIPE,
         unit=unit,
-        steps=affordable(_STEPS_A_CITY * n, _BUDGET, n**2 * (2 * n + NEURON_WORK)),
+        length=affordable(_LENGTH_A_CITY * n, _BUDGET, n**2 * (2 * n + NEURON_WORK)),
         # Noise holds each of a line's n - 1 low outputs off its rail, in proportion to the temperature.
         heat=12 / max(n, 25),
         share_high=1 / n,

@@ -174,7 +174,7 @@ def _point(base: Design, values: dict[str, Any], scoring: dict[str, Any], engine
         design = load(base, settings=values)
         circuit = build(design.model, design.circuit)
         if engine == "reference":
-            for_reference(circuit)
+            for_reference(design.model, circuit)
     problem = replace(design.posed, **scoring)
     return _Point(
         settings=values,

@@ -75,10 +75,12 @@ def slope(program: Program, t: float, u: Array, noise: Array, rows: NDArray[Any]
         rows[i].run[0] = _transfer(
             (u[i] - program.offset[i]) / program.width[i], program.centre, half_range, program.linear
         )
+        if program.first_input:
+            rows[program.first_input + i].run[0] = u[i]
     evaluate(program, t, rows)
     temperature = level(program, 0, t)
     for i in range(size):
-        current = rows[len(rows) - size + i].run[0] - program.leak[i] * u[i]
+        current = rows[len(rows) - size + i].run[0]
         if temperature > 0:
             v = (u[i] - program.offset[i]) / program.width[i]
             amplitude = _noise_amplitude(v, np.sqrt(temperature), program.width[i], half_range)

@@ -29,7 +29,7 @@ def level(program: Program, schedule: int, t: float) -> float:
 
 @inlined
 def evaluate(program: Program, t: float, rows: NDArray[Any]) -> None:
-    """Fill in `rows` from the outputs at its top."""
+    """Fill in `rows` from the outputs at its top, and from any inputs."""
     source, weight, first = program.source, program.weight, len(program.width)
     for k, operation in enumerate(program.operation):
         entry, stop = np.uint64(program.start[k]), np.uint64(program.start[k + 1])
@@ -37,7 +37,7 @@ def evaluate(program: Program, t: float, rows: NDArray[Any]) -> None:
             put(rows, first + k, get(rows, source[entry]) * get(rows, source[entry + _ONE]))
         elif operation == ops.CONTROL:
             put(rows, first + k, level(program, int(program.bias[k]), t))
-        else:
+        elif operation != ops.INPUT:
             # Two sums, so that each multiply-add needn't wait for the one before.
             even, odd = like(rows, program.bias[k]), like(rows, 0.0)
             while entry + _ONE < stop:
