@@ -1,4 +1,4 @@
-"""Random instances of each kind of problem that is solved by a search."""
+"""Random instances of each kind of problem, for fitting the recipes and for the campaign of answers."""
 
 import numpy as np
 from exact import LAYOUTS, random_cities, shortest_tour
@@ -64,6 +64,11 @@ def colouring(draw: Random, nodes: int, colours: int = 3, degree: float = 4.5) -
 def assignment(draw: Random, rows: int) -> hoptank.Assignment:
     costs = draw.integers(1, 100, (rows, rows))
     return hoptank.Assignment(costs, optimum=costs[linear_sum_assignment(costs)].sum())
+
+
+def memory(draw: Random, bits: int) -> hoptank.Memory:
+    """Three patterns and a blank cue, so that the jitter decides where a run ends."""
+    return hoptank.Memory(draw.choice([-1, 1], (3, bits)), cue=np.zeros(bits))
 
 
 def formula(draw: Random, variables: int, ratio: float = 4.3) -> hoptank.Sat:

@@ -119,7 +119,7 @@ def reference_step(model: Model) -> float:
         (0.2 / deciding + _DAMPED / stiffness) / 2,
         # These keep the second-order error as small.
         0.7 / deciding,
-        0.6 / max(rates.typical, 1 / model.duration),
+        0.5 / max(rates.typical, 1 / model.duration),
         rates.detail / 8,
         interval / 2,
     )

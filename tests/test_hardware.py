@@ -102,6 +102,41 @@ def test_each_imperfection_moves_the_circuit_and_the_as_built_model_alike(keys):
     assert verdict.ideal_error > 10 * verdict.rms_error
 
 
+@pytest.mark.parametrize("topology", ["passive", "active"])
+@pytest.mark.parametrize("design", [random_design(3, seed=1), ANNEALED], ids=["quiet", "noisy with a bus"])
+def test_the_as_built_model_has_the_current_between_summing_nodes(design, topology):
+    verdict = ht.check(design, settings=circuit(wire_ohms=1000.0, offset_volts=5e-3, topology=topology))
+    assert verdict.passed, verdict
+    assert verdict.ideal_error > 30 * verdict.rms_error
+    assert not verdict.only_in_ngspice
+
+
+@pytest.mark.parametrize("mode", ["sample", "search"])
+def test_the_noisy_kernels_follow_ngspice_on_a_board_with_wires(mode):
+    """The noise is too faint to matter, so the two engines' paths can be compared."""
+    anneal = ht.Anneal(duration=5, temperature=1e-10, mode=mode, step=0.01, jitter=1)
+    design = ht.Design(ANNEALED.energy, anneal=anneal)
+    keys = circuit(wire_ohms=1000.0, offset_volts=5e-3, topology="passive")
+    spice, fast = (ht.run(design, engine=engine, settings=keys).x for engine in ("ngspice", "reference"))
+    assert rms(spice - fast) < 2e-4
+
+
+def test_a_search_models_the_noise_bandwidth_and_sampling_says_that_it_does_not():
+    anneal = ht.Anneal(duration=8, temperature=1e-3, noise_interval=0.5, mode="search")
+    design, keys = (
+        ht.Design(ht.Quadratic(-3 * np.eye(40)), anneal=anneal),
+        circuit(time_unit=1e-3, noise_bandwidth=200),
+    )
+    spice, fast = (
+        ht.run(design, engine=engine, runs=runs, samples=9, settings=keys).x[:, 3:].std()
+        for engine, runs in (("ngspice", 4), ("reference", 64))
+    )
+    assert fast == pytest.approx(spice, rel=0.1)
+    assert fast < 0.7 * ht.run(design, engine="reference", runs=64).final.std()
+    with pytest.warns(ht.DesignNote, match="only ngspice models noise bandwidth"):
+        ht.run(design, engine="reference", settings=keys | {"anneal.mode": "sample"})
+
+
 def test_a_tour_with_offsets_runs_with_the_loop_open(monkeypatch):
     monkeypatch.setattr("hoptank.sim.check.cross_check._PATH_SECONDS", 0.5)
     verdict = ht.check("tsp10", loop="open", settings=circuit(tolerance=0.05, offset_volts=1e-3))

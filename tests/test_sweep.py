@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from scipy import stats
 
 import hoptank as ht
 from hoptank.sim.installation import find_ngspice
-from hoptank.sweeping import jobs, workers
+from hoptank.sweeping import jobs, provenance, workers
 from hoptank.sweeping.scoring import clustered_interval
 
 QUICK = {"anneal.duration": 20}
@@ -131,6 +132,65 @@ def test_a_store_serves_a_wider_sweep_and_never_a_changed_design(tmp_path, perfo
     assert [new_jobs(ht.Quadratic([[0, w], [w, 0]])) for w in (1, 1 + 1e-12, 1)] == [4, 4, 0]
 
 
+# What the first release wrote for `on_sat`, but for the 128 runs with perfect parts.
+FIRST_RELEASE = """
+PRAGMA application_id = 1752200299; PRAGMA user_version = 1;
+CREATE TABLE jobs (
+    study TEXT, seed INTEGER, first INTEGER, runs INTEGER, objectives TEXT, failure TEXT,
+    PRIMARY KEY (study, seed, first, runs)
+);
+INSERT INTO jobs VALUES ('6c1491d3b0f7f90dd2702ad84665e98d', 240985647329524, 0, 4, '[12.0, 12.0, 12.0, 12.0]', NULL);
+INSERT INTO jobs VALUES ('6c1491d3b0f7f90dd2702ad84665e98d', 189066139806833, 0, 4, '[12.0, 12.0, 12.0, 12.0]', NULL);
+"""
+
+
+def on_sat(store, **options):
+    options = {"boards": 2, "runs": 4, "workers": 1, "settings": QUICK} | options
+    return ht.sweep("sat6", {"circuit.tolerance": [0.1]}, store=store, **options)
+
+
+def test_results_of_the_first_release_are_kept_and_not_counted(tmp_path):
+    with closing(sqlite3.connect(store := tmp_path / "s")) as old:
+        old.executescript(FIRST_RELEASE)
+    before, result = rows_in(store), on_sat(store)
+    assert (result.resumed, result.uncounted) == (0, 8)
+    assert "keeps 8 runs from another hoptank" in str(result)
+    assert set(before) < set(rows_in(store))
+    assert on_sat(store).resumed == 8
+
+
+def test_a_change_to_the_integrators_source_is_a_change_of_what_computed_a_result(tmp_path):
+    for package in (ht, ht.circuit, ht.sim):
+        copy = tmp_path.joinpath(*package.__name__.split("."))
+        shutil.copytree(
+            package.__path__[0], copy, ignore=shutil.ignore_patterns("__pycache__", "circuit", "sim")
+        )
+
+    def source():
+        script = "from hoptank.sweeping.provenance import SOURCE; print(SOURCE)"
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip()
+
+    assert source() == provenance.SOURCE
+    kernel = tmp_path / "hoptank/sim/kernels/held.py"
+    kernel.write_text(kernel.read_text().replace("h / 4", "h / 5"))
+    assert source() != provenance.SOURCE
+
+
+def test_results_of_another_ngspice_are_kept_and_not_counted(tmp_path, monkeypatch):
+    options = {"engine": "ngspice", "runs": 1}
+    assert on_sat(tmp_path / "s", **options).uncounted == 0
+    with monkeypatch.context() as patched:
+        patched.setattr(provenance, "ngspice_version", lambda: "ngspice 99")
+        newer = on_sat(tmp_path / "s", **options)
+    assert (newer.resumed, newer.uncounted) == (0, 2)
+    assert on_sat(tmp_path / "s", **options).resumed == 2
+
+
+def test_a_worker_with_other_code_fails_its_job():
+    study = jobs.Study.of(ht.load("sat6"), "reference", "auto", "hoptank 0123 on the reference")
+    assert "a worker has hoptank" in jobs.perform(study, study.jobs(0, 1)[0]).failure
+
+
 def test_yield_from_the_two_engines_agrees():
     fast, spice = (
         ht.sweep(
@@ -155,7 +215,9 @@ def test_noisy_yields_from_the_two_engines_agree_within_their_intervals():
 
 def test_one_failed_ngspice_run_is_recorded_and_stops_nothing(tmp_path, monkeypatch):
     flaky = tmp_path / "ngspice"
-    flaky.write_text(f'#!/bin/sh\nmkdir "{tmp_path}/once" && exit 1\nexec "{find_ngspice()}" "$@"\n')
+    flaky.write_text(
+        f'#!/bin/sh\n[ "$1" != -v ] && mkdir "{tmp_path}/once" && exit 1\nexec "{find_ngspice()}" "$@"\n'
+    )
     flaky.chmod(0o755)
     monkeypatch.setenv("HOPTANK_NGSPICE", str(flaky))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))

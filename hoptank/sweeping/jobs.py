@@ -6,7 +6,6 @@ import pickle
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -18,10 +17,11 @@ from hoptank.design import Design
 from hoptank.sim.engines import on_ngspice, simulate
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import one_core
+from hoptank.sweeping.provenance import computed_by
 
 
 class Job(NamedTuple):
-    """Runs of one board, from run `first`. `study` is a fingerprint of all else that decides how they end."""
+    """Runs of one board, from run `first`. `study` names all else that decides how they end."""
 
     study: str
     seed: int
@@ -38,19 +38,28 @@ class Finished(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """A design on an engine, packed so that another process or machine can run it."""
+    """A design on an engine, packed so that another process or machine can run it.
 
-    name: str
+    Attributes:
+        simulator: the code that is to compute it, as `computed_by` names that.
+        design: a fingerprint of the design, the engine and the loop.
+    """
+
+    simulator: str
+    design: str
     engine: str
     packed: bytes
 
     @staticmethod
-    def of(design: Design, engine: str, loop: str) -> "Study":
+    def of(design: Design, engine: str, loop: str, simulator: str) -> "Study":
         # What counts as a success is decided afterwards, so changing it repeats no run.
         problem = design.problem and replace(design.problem, optimum=None, tolerance=None)
         bare = replace(design, problem=problem, revisions=())
-        name = fingerprint((version("hoptank"), bare, engine, loop))
-        return Study(name, engine, cloudpickle.dumps((bare, loop)))
+        return Study(simulator, fingerprint((bare, engine, loop)), engine, cloudpickle.dumps((bare, loop)))
+
+    @property
+    def name(self) -> str:
+        return f"{self.simulator}: {self.design}"
 
     def jobs(self, seed: int, runs: int) -> list[Job]:
         """One board's runs: side by side on the reference, and each by itself on ngspice."""
@@ -66,9 +75,9 @@ def board_seeds(seed: int, boards: int) -> tuple[int, ...]:
 
 def perform(study: Study, job: Job) -> Finished:
     """Run a job, on one core."""
-    design, loop = _unpacked(study.packed)
-    model, times, problem = design.model, np.array([0.0, design.model.duration]), design.posed
     try:
+        design, loop = _unpacked(study)
+        model, times, problem = design.model, np.array([0.0, design.model.duration]), design.posed
         if study.engine == "ngspice":
             circuit = build(model, design.circuit, seed=job.seed, run=job.first)
             ends = on_ngspice(model, circuit, times, loop).final[None]
@@ -91,9 +100,11 @@ def fingerprint(value: Any) -> str:
 
 
 @lru_cache(maxsize=4)
-def _unpacked(packed: bytes) -> tuple[Design, str]:
+def _unpacked(study: Study) -> tuple[Design, str]:
     """One object for all of a study's jobs, so that its model is measured once."""
-    return pickle.loads(packed)
+    if (here := computed_by(study.engine)) != study.simulator:
+        raise SimulatorError(f"a worker has {here}, and the sweep {study.simulator}; install the same on all")
+    return pickle.loads(study.packed)
 
 
 def _pieces(value: Any) -> Iterator[bytes]:

@@ -59,6 +59,7 @@ class Sweep:
         goal: the yield that `needs` looks for.
         failures: why runs failed, each reason once.
         resumed: how many runs came from the store.
+        uncounted: how many runs the store keeps from another hoptank or ngspice. No figure counts them.
     """
 
     table: tuple[Row, ...]
@@ -72,6 +73,7 @@ class Sweep:
     goal: float
     failures: tuple[str, ...]
     resumed: int
+    uncounted: int
     seconds: float
 
     @property
@@ -127,6 +129,7 @@ class Sweep:
             "goal",
             "failures",
             "resumed",
+            "uncounted",
         )
         return {name: getattr(self, name) for name in (*names, "seconds", "keys")} | {
             "needs": {key: list(map(_plain, values)) for key, values in self.needs.items()},
@@ -152,10 +155,14 @@ class Sweep:
         """What was run and how it was judged, a line each."""
         enough = "one run" if self.min_success is None else f"{100 * self.min_success:g}% of its runs"
         saved = f" {self.resumed:,} runs came from the store." if self.resumed else ""
+        stale = (
+            f"The store keeps {self.uncounted:,} runs from another hoptank or ngspice, which are not counted."
+        )
         hopeless = not any(row.ideal_success for row in self.table)
         return [
             f"{self.boards:,} boards of {self.runs:,} runs at each point, on {self.engine}, seed {self.seed},"
             f" in {self.seconds:.1f} s.{saved}",
+            *[stale] * bool(self.uncounted),
             f"A success is {self.criterion}. A board works if it succeeds in {enough}.",
             *["Perfect parts never succeed here either, so look to the design first."] * hopeless,
             *(f"A run failed: {reason}" for reason in self.failures[:3]),

@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from hoptank.circuit.errors import InputError
-from hoptank.sweeping.jobs import Finished, Job
+from hoptank.sweeping.jobs import Finished, Job, Study
+from hoptank.sweeping.provenance import SOURCE
 
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"hptk")
@@ -30,7 +31,7 @@ FROM pragma_application_id, pragma_user_version
 
 @dataclass(frozen=True)
 class Store:
-    """A job's key says what was run, so sweeps can share a file, and a changed design finds nothing stale."""
+    """A job's key says what was run and by what code, so sweeps can share a file and find nothing stale."""
 
     connection: sqlite3.Connection
 
@@ -39,6 +40,16 @@ class Store:
         query = "SELECT seed, first, runs, objectives FROM jobs WHERE study = ? AND failure IS NULL"
         rows = self.connection.execute(query, (study,))
         return {Job(study, *key): Finished(tuple(json.loads(objectives))) for *key, objectives in rows}
+
+    def uncounted(self, studies: Collection[Study]) -> int:
+        """How many finished runs come from other code: another hoptank, or these designs on another ngspice."""
+        names, designs = {study.name for study in studies}, {study.design for study in studies}
+        query = "SELECT study, sum(runs) FROM jobs WHERE failure IS NULL GROUP BY study"
+        return sum(
+            runs
+            for name, runs in self.connection.execute(query)
+            if name not in names and (not name.startswith(SOURCE) or name.split()[-1] in designs)
+        )
 
     def save(self, job: Job, result: Finished) -> None:
         row = (*job, json.dumps(result.objectives), result.failure)

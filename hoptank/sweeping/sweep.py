@@ -5,8 +5,9 @@ import math
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,14 +26,14 @@ from hoptank.loading import load
 from hoptank.sim.cost import LOOPS
 from hoptank.sim.engines import ENGINES, for_reference
 from hoptank.sim.errors import SimulatorError
-from hoptank.sim.installation import find_ngspice
 from hoptank.sim.parallel import cores
 from hoptank.sim.progress import Progress, silent
 from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds, fingerprint
+from hoptank.sweeping.provenance import computed_by
 from hoptank.sweeping.result import Row, Sweep, label
 from hoptank.sweeping.scoring import Objectives, aimed, clustered_interval, count_hits, criterion
 from hoptank.sweeping.store import opened
-from hoptank.sweeping.workers import run_jobs
+from hoptank.sweeping.workers import run_jobs, simulator
 
 #: What is swept when neither the caller nor the design names an imperfection.
 BUDGET = {"circuit.tolerance": (0.01, 0.05, 0.1, 0.2), "circuit.bits": (3, 5, 8)}
@@ -104,14 +105,13 @@ def sweep(
         raise InputError(
             f"the sweep is over the limit of {MAX_JOBS:,} jobs or {MAX_RUNS:,} runs; ask for fewer"
         )
-    if engine == "ngspice" and scheduler is None:
-        find_ngspice()
     seeds = board_seeds(whole("seed", seed, 0, MAX_SEED), boards)
     within = None if within is None else share("within", within)
     scoring = {
         name: value for name, value in (("optimum", optimum), ("tolerance", within)) if value is not None
     }
-    points = [_point(design, values, scoring, engine, loop) for values in grid]
+    study_of = partial(Study.of, engine=engine, loop=loop, simulator=simulator(engine, scheduler))
+    points = [_point(design, values, scoring, engine, study_of) for values in grid]
 
     studies = {study.name: study for point in points for study in (point.ideal, point.built)}
     wanted = dict.fromkeys(point.ideal.jobs(seed, _IDEAL_RUNS)[0] for point in points)
@@ -122,6 +122,7 @@ def sweep(
         held = {job: result for name in studies for job, result in saved.finished(name).items()}
         done = {job: held[job] for job in wanted | of_boards if job in held}
         resumed = sum(job.runs for job in of_boards if job in done)
+        uncounted = saved.uncounted(studies.values())
         total = len(wanted | of_boards)
 
         def save(job: Job, result: Finished) -> None:
@@ -147,6 +148,7 @@ def sweep(
         goal=goal,
         failures=tuple(dict.fromkeys(failures)),
         resumed=resumed,
+        uncounted=uncounted,
         seconds=time.perf_counter() - began,
     )
 
@@ -168,7 +170,13 @@ def _grid(vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
-def _point(base: Design, values: dict[str, Any], scoring: dict[str, Any], engine: str, loop: str) -> _Point:
+def _point(
+    base: Design,
+    values: dict[str, Any],
+    scoring: dict[str, Any],
+    engine: str,
+    study_of: Callable[[Design], Study],
+) -> _Point:
     """A point, built once here so that a bad one is refused before any runs."""
     with located(f"at {', '.join(f'{key} = {label(v)}' for key, v in values.items())}: " if values else ""):
         design = load(base, settings=values)
@@ -180,8 +188,8 @@ def _point(base: Design, values: dict[str, Any], scoring: dict[str, Any], engine
         settings=values,
         problem=problem,
         question=fingerprint(design.problem or design.energy),
-        built=Study.of(design, engine, loop),
-        ideal=Study.of(replace(design, circuit=Hardware()), "reference", "auto"),
+        built=study_of(design),
+        ideal=Study.of(replace(design, circuit=Hardware()), "reference", "auto", computed_by("reference")),
     )
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.sim.errors import SimulatorError
 from hoptank.sweeping.jobs import Finished, Job, Study, perform
+from hoptank.sweeping.provenance import computed_by
 
 # Jobs handed out for each worker: enough that none waits, and few enough that their designs fit in memory.
 _QUEUED = 4
@@ -46,6 +47,14 @@ def run_jobs(
                 raise SimulatorError(
                     "the workers keep dying, perhaps for want of memory; try fewer"
                 ) from None
+
+
+def simulator(engine: str, scheduler: Any) -> str:
+    """What is to compute the jobs. A cluster is asked for its ngspice, as this machine may have none."""
+    if scheduler is None or engine != "ngspice":
+        return computed_by(engine)
+    with _cluster(scheduler) as (executor, _):
+        return executor.submit(computed_by, engine).result()
 
 
 def _completed(

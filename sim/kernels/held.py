@@ -53,7 +53,7 @@ class Sources(NamedTuple):
     Attributes:
         samples: what each source holds now.
         filtered: what has come through its filter.
-        clock: the time of the block's state, and that of the state for which its forces were last found.
+        clock: the time of the block's state, and that of the state for which its forces were last found; -1 for none.
     """
 
     keys: NDArray[np.uint64]
@@ -80,10 +80,13 @@ def integrate(
     while k < len(times):
         end = (taken + 1) * step
         if found_at != t:
-            found_at, ahead = t, steps.lead * (end - t)
-            if ahead:
-                _move(program, steps, t, ahead, block, sources, block.trial)
-            find_forces(program, (t + end) / 2, block.trial if ahead else block.state, block.rows)
+            ahead = steps.lead * (end - t)
+            # The first step has no earlier force to forecast from, so it goes round twice.
+            for _ in range(2 if found_at < 0 else 1):
+                if ahead:
+                    _move(program, steps, t, ahead, block, sources, block.trial)
+                find_forces(program, (t + end) / 2, block.trial if ahead else block.state, block.rows)
+            found_at = t
         if times[k] <= end:
             _move(program, steps, t, max(times[k] - t, 0.0), block, sources, block.trial)
             record(program, block.trial, block.rows, path, k)
