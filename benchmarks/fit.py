@@ -24,9 +24,6 @@ from hoptank.circuit.values import Array
 
 _STREAM = 1985
 _RUNS, _PAIRS, _KNOBS = 32, 5, 5
-# What a candidate's score makes of its optimal and valid shares, the share of instances that it solves, and its
-# mean gap as a multiple of all the candidates'.
-_WEIGHTS = np.array([1.0, 0.5, 0.5, -0.3])
 
 Family = list[hoptank.Problem]
 
@@ -37,12 +34,19 @@ class Subject:
 
     Attributes:
         reach: the share by which a trial typically changes the softening.
+        variety: what solving an instance at all counts for, against the share of runs that do. It is high where
+            a smoother anneal would bring every run to one well, which need not be the deepest.
     """
 
     module: ModuleType
     name: str
     families: Callable[[Random], Iterator[Family]]
     reach: float = 0.3
+    variety: float = 0.5
+
+    def scores(self, found: Array) -> Array:
+        optimal, valid, solved, gap = found.T
+        return optimal + valid / 2 + self.variety * solved - 0.3 * gap
 
     def varied(self, knobs: Array) -> Recipe:
         """The recipe with the level and tilt of its two schedules changed, and its jitter. The end stays cold."""
@@ -103,16 +107,19 @@ def _programs(draw: Random) -> Iterator[Family]:
 SUBJECTS = {
     "tour": Subject(tour_networks, "_RECIPE", _tours, reach=0.04),
     "glass": Subject(ising, "_GLASS", _glasses, reach=0.15),
-    "field": Subject(ising, "_IN_A_FIELD", _fields),
-    "box": Subject(boxqp, "_RECIPE", _boxes, reach=0.2),
+    "field": Subject(ising, "_IN_A_FIELD", _fields, variety=8),
+    "box": Subject(boxqp, "_RECIPE", _boxes, reach=0.2, variety=15),
     "colouring": Subject(colouring, "_RECIPE", _colourings, reach=0.15),
     "sat": Subject(sat, "_RECIPE", _formulas, reach=0.5),
-    "penalised": Subject(penalised, "_RECIPE", _programs, reach=0.12),
+    "penalised": Subject(penalised, "_RECIPE", _programs, reach=0.12, variety=2),
 }
 
 
 def measures(subject: Subject, recipes: Sequence[Recipe], draw: Random) -> Array:
-    """What `_WEIGHTS` weighs, for each recipe, on new instances. An unknown optimum is the best that any finds."""
+    """For each recipe, on new instances: the optimal and valid shares, the share of instances solved, and the gap.
+
+    The gap is a multiple of the mean over the recipes. An unknown optimum is the best that any of them finds.
+    """
     found = []
     for family in subject.families(draw):
         seed = int(draw.integers(2**31))
@@ -136,7 +143,7 @@ def fit(subject: Subject, generations: int, draw: Random) -> Recipe:
         steps = np.sqrt(_KNOBS) * np.linalg.qr(draw.normal(size=(_KNOBS, _PAIRS)))[0].T
         trials = centres[-1] + 0.8 * np.vstack([steps, -steps])
         found = measures(subject, [subject.varied(knobs) for knobs in trials], draw)
-        centres.append(pull @ trials[np.argsort(-found @ _WEIGHTS)[:_PAIRS]] / pull.sum())
+        centres.append(pull @ trials[np.argsort(-subject.scores(found))[:_PAIRS]] / pull.sum())
         print(f"  optimal {found[:, 0].mean():.1%}, knobs {centres[-1].round(2)}", flush=True)
     return subject.varied(np.mean(centres[len(centres) // 2 :], axis=0))
 

@@ -1,4 +1,4 @@
-"""The Ito integrator against the same step in JAX: one core, float32, weak order 1."""
+"""A search's integrator against the same equation in JAX: one core, float32, held noise."""
 
 import numpy as np
 from jax_peer import contenders
@@ -7,7 +7,7 @@ from scipy import sparse
 
 import hoptank as ht
 
-TEMPERATURE, STEP = 0.2, 0.02
+TEMPERATURE, STEP, STEPS_A_SAMPLE = 0.2, 0.02, 5
 
 
 def cases():
@@ -23,15 +23,19 @@ def cases():
 def rows():
     for name, coupling, runs, steps in cases():
         anneal = ht.Anneal(
-            duration=STEP * steps, temperature=TEMPERATURE, step=STEP, mode="search", initial=0.0
+            duration=STEP * steps,
+            temperature=TEMPERATURE,
+            step=STEP,
+            noise_interval=STEP * STEPS_A_SAMPLE,
+            mode="search",
+            initial=0.0,
         )
         design = ht.Design(ht.Quadratic(coupling), ht.Neuron(tau=np.inf), anneal)
         millions = coupling.shape[0] * runs * steps / 1e6
         # The first of the repeats compiles.
         seconds, trace = timed(lambda d=design, k=runs: ht.run(d, engine="reference", runs=k, samples=2), 3)
-        peers = {
-            peer: timed(run, 2) for peer, run in contenders(coupling, TEMPERATURE, STEP, steps, runs).items()
-        }
+        forms = contenders(coupling, TEMPERATURE, STEP, STEPS_A_SAMPLE, steps // STEPS_A_SAMPLE, runs)
+        peers = {peer: timed(run, 2) for peer, run in forms.items()}
         best = min(peers, key=lambda peer: peers[peer][0])
         theirs, final = peers[best]
         squares = [float(np.mean(np.square(x))) if runs > 1 else "" for x in (trace.final, final)]

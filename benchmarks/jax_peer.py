@@ -1,9 +1,11 @@
-"""The same first-order sphere step, written by hand for JAX: as a jitted scan, and through diffrax."""
+"""A search's equation, with its noise held, written by hand for JAX.
+
+One form is hoptank's own step, as a jitted scan. The other is diffrax's Euler step, which does less.
+"""
 
 import diffrax
 import jax
 import jax.numpy as jnp
-import lineax
 from jax.experimental import sparse as jax_sparse
 
 
@@ -16,37 +18,52 @@ def _products(coupling):
         yield "sparse", lambda x: rows @ x
 
 
-def contenders(coupling, temperature, step, steps, runs):
+def contenders(coupling, temperature, step, steps_a_sample, samples, runs):
     """Functions that each run the whole ensemble and return its final x, by name."""
     start = jnp.zeros((coupling.shape[0], runs), jnp.float32)
-    heat = 2 * temperature * step
+    interval = step * steps_a_sample
+
+    def held(key):
+        return (2 * temperature / interval) ** 0.5 * jax.random.normal(key, start.shape)
+
+    def move(s, r, force, noise, h):
+        shift, turn, growth = h / 4 * force, h / 4 * noise, 1 + h * temperature * (1 + h * temperature / 2)
+        cosh, sinh, one, cos, sin = 1 + shift**2, 2 * shift, 1 - shift**2, 1 - turn**2, 2 * turn
+        s, r, length = cosh * s + sinh, one * r, (cosh + sinh * s) * growth * (1 + turn**2) ** 2
+        s, r = cos * s + sin * r, cos * r - sin * s
+        r = jnp.sqrt(growth**2 * r * r + (growth**2 - 1) * s * s)
+        s, r = cos * s + sin * r, cos * r - sin * s
+        s, r = cosh * s + sinh * length, one * jnp.abs(r)
+        scale = jax.lax.rsqrt(s * s + r * r)
+        return s * scale, r * scale
 
     def scan(product):
-        def advance(x, key):
-            r = jnp.sqrt(jnp.maximum(1 - x * x, 0))
-            p = r * product(x) * step + heat**0.5 * jax.random.normal(key, x.shape)
-            return (x + p * r) * jax.lax.rsqrt(1 + p * p + heat), None
+        def sample(state, key):
+            noise = held(key)
 
-        return jax.jit(lambda key: jax.lax.scan(advance, start, jax.random.split(key, steps))[0])
+            def advance(_, state):
+                s, r, force = state
+                force = product(move(s, r, force, noise, step / 2)[0])
+                return *move(s, r, force, noise, step), force
+
+            return jax.lax.fori_loop(0, steps_a_sample, advance, state), None
+
+        first = (start, start + 1, start)
+        return jax.jit(lambda key: jax.lax.scan(sample, first, jax.random.split(key, samples))[0][0])
 
     def library(product):
-        def drift(t, angle, _):
-            angle = angle.reshape(start.shape)
+        def slope(t, angle, noise):
             pull = jnp.clip(temperature * jnp.tan(angle), -1 / step, 1 / step)
-            return (jnp.cos(angle) * product(jnp.sin(angle)) - pull).ravel()
+            return jnp.cos(angle) * product(jnp.sin(angle)) + noise - pull
 
-        def solve(key):
-            spread = lineax.DiagonalLinearOperator(jnp.full(start.size, (2 * temperature) ** 0.5))
-            noise = diffrax.ControlTerm(lambda *_: spread, diffrax.UnsafeBrownianPath((start.size,), key))
-            terms = diffrax.MultiTerm(diffrax.ODETerm(drift), noise)
-            settings = {"max_steps": None, "adjoint": diffrax.ForwardMode()}
-            return jnp.sin(
-                diffrax.diffeqsolve(
-                    terms, diffrax.Euler(), 0, steps * step, step, start.ravel(), **settings
-                ).ys
-            )
+        def sample(angle, key):
+            settings = {"args": held(key), "max_steps": None, "adjoint": diffrax.ForwardMode()}
+            term = diffrax.ODETerm(slope)
+            return diffrax.diffeqsolve(term, diffrax.Euler(), 0, interval, step, angle, **settings).ys[
+                0
+            ], None
 
-        return jax.jit(solve)
+        return jax.jit(lambda key: jnp.sin(jax.lax.scan(sample, start, jax.random.split(key, samples))[0]))
 
     def waited_for(run):
         return lambda: run(jax.random.key(0)).block_until_ready()

@@ -75,7 +75,7 @@ def integrate(
         lead: under held noise, how far into each step the force is forecast. See `held.Steps`.
     """
     if noise_interval:
-        steps = held.Steps(noise_interval, math.ceil(noise_interval / step * (1 - 1e-9)), lead)
+        steps = held.Steps(noise_interval, float(np.ceil(noise_interval / step * (1 - 1e-9))), lead)
         step = noise_interval / steps.count
     stop = float(times[-1])
     if stop / step > MAX_STEPS:

@@ -31,8 +31,8 @@ _PENALTY = 2.0
 _HARDNESS = 1.0
 _RECIPE = Recipe(
     stages=(0, 0.9, 1),
-    softening=(1.3, 0.9, 0),
-    temperature=(0.05, 0.02, 1e-4),
+    softening=(1.73, 1.03, 0),
+    temperature=(0.095, 0.033, 1e-4),
     centre=0.5,
     output="unipolar",
     noise_interval=1.0,
@@ -93,6 +93,8 @@ class Colouring(Problem):
             unit=1.0,
             length=affordable(_LENGTH_A_NEURON * size, _BUDGET, clashes + NEURON_WORK * size),
             stiffness=1.3 * (weight + crowding),
+            # Noise holds each of a node's low outputs off its rail, so many colours need less of it.
+            heat=5 / max(colours, 5),
             share_high=1 / max(colours, 2),
         )
 

@@ -20,17 +20,17 @@ from hoptank.circuit.values import Array, settle
 
 # Each literal's force is a product of the others in its clause.
 MAX_FACTORS = 300_000
-# Cool enough that runs go their own ways: a hotter anneal gathers them in broad wells that miss by one clause.
-# The self-term hardens the outputs, since variables that no clause holds would otherwise drift to mid-range.
+# A hotter anneal would gather the runs in broad wells that miss by one clause. The self-term hardens the
+# outputs, since variables that no clause holds would otherwise drift to mid-range.
 _RECIPE = Recipe(
     stages=(0, 0.95, 1),
-    softening=(0.1, 0.1, 0),
-    temperature=(0.055, 0.02, 1e-5),
-    jitter=1.5,
+    softening=(0.068, 0.124, 0),
+    temperature=(0.19, 0.018, 1e-5),
+    jitter=1.3,
     noise_interval=0.9,
 )
-_LENGTH_A_VARIABLE = 780
-_BUDGET = 5.2e8
+_LENGTH_A_VARIABLE = 390
+_BUDGET = 2.6e8
 
 
 @dataclass(frozen=True, eq=False)

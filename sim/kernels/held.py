@@ -37,13 +37,13 @@ class Steps(NamedTuple):
 
     Attributes:
         interval: how long each noise sample is held.
-        count: the steps in one interval.
+        count: the whole number of steps in one interval.
         lead: how far into a step the force is forecast, as a share of it. At 1/2 the order is 2. Less is of
             order 1, but stable for stiffer couplings: up to a rate of 2 / (1 + 2 lead) a step.
     """
 
     interval: float
-    count: int
+    count: float
     lead: float
 
 
@@ -76,7 +76,7 @@ def integrate(
     size, step = len(program.width), steps.interval / steps.count
     t, found_at = sources.clock[0], sources.clock[1]
     taken, k = int(t / step + _ROUNDING), 1
-    draw_gaussians(sources.keys, taken // steps.count, sources.samples, size)
+    draw_gaussians(sources.keys, int(taken // steps.count), sources.samples, size)
     while k < len(times):
         end = (taken + 1) * step
         if found_at != t:
@@ -97,7 +97,7 @@ def integrate(
                 _filter(sources, np.exp((t - end) / program.noise_lag))
             t, taken = end, taken + 1
             if taken % steps.count == 0:
-                draw_gaussians(sources.keys, taken // steps.count, sources.samples, size)
+                draw_gaussians(sources.keys, int(taken // steps.count), sources.samples, size)
     sources.clock[0], sources.clock[1] = t, found_at
 
 
