@@ -31,13 +31,14 @@ _PENALTY = 2.0
 _HARDNESS = 1.0
 _RECIPE = Recipe(
     stages=(0, 0.9, 1),
-    softening=(1.3, 0.9, 0),
-    temperature=(0.05, 0.02, 1e-4),
+    softening=(1.73, 1.03, 0),
+    temperature=(0.095, 0.033, 1e-4),
     centre=0.5,
     output="unipolar",
+    noise_interval=1.0,
 )
-_STEPS_A_NEURON = 40
-_BUDGET = 2e8
+_LENGTH_A_NEURON = 104
+_BUDGET = 5.2e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +91,10 @@ class Colouring(Problem):
             hardened(coupling, 0.0, 0.0, [one_each], _HARDNESS),
             _RECIPE,
             unit=1.0,
-            steps=affordable(_STEPS_A_NEURON * size, _BUDGET, clashes + NEURON_WORK * size),
+            length=affordable(_LENGTH_A_NEURON * size, _BUDGET, clashes + NEURON_WORK * size),
             stiffness=1.3 * (weight + crowding),
+            # Noise holds each of a node's low outputs off its rail, so many colours need less of it.
+            heat=5 / max(colours, 5),
             share_high=1 / max(colours, 2),
         )
 
