@@ -63,7 +63,9 @@ def run_deck(
     except SimulatorError as error:
         keep = True
         (folder / "out.raw").unlink(missing_ok=True)
-        raise SimulatorError(f"{error}. The deck and the log are in {folder}") from None
+        kept = SimulatorError(f"{error}. The deck and the log are in {folder}")
+        kept.folder = folder
+        raise kept from None
     finally:
         if not keep:
             shutil.rmtree(folder, ignore_errors=True)

@@ -217,7 +217,7 @@ def test_an_ngspice_ensemble_follows_fokker_planck_and_not_the_gibbs_law():
 
 
 def theory_leg(design, circuit=None):
-    return judge_theory(design.model, ht.run(circuit or design, engine="reference"), 0, silent)
+    return judge_theory(design.model, [ht.run(circuit or design, engine="reference")], 0, 1.0, silent)
 
 
 @pytest.mark.parametrize("source", ["tiltedwell", "manywells"])

@@ -49,11 +49,17 @@ def judge_energy(model: Model, circuit: Circuit) -> Leg:
 
 
 class _Cells:
-    """Each crossing that has a resistor or should have one. Conductances are signed, and in units of a row's `amps`."""
+    """Each crossing of a crossbar that has a resistor or should have one.
+
+    Attributes:
+        wanted, found: its conductance, signed, and in units of its row's `amps`.
+        full: the greatest that its block should have, which a stuck cell has and the bits are shares of.
+        ratio: the factor by which rounding to the series, and tolerance, may change a value.
+    """
 
     def __init__(self, mix: Mix, crossbar: Crossbar, amps: Array, circuit: Circuit, *, bus: bool) -> None:
         self.hardware, self.bus, volts = circuit.hardware, bus, circuit.scales.signal_volts
-        hardware, self.bias, self.wanted_bias = circuit.hardware, crossbar.bias_amps / amps, mix.bias
+        self.bias, self.wanted_bias = crossbar.bias_amps / amps, mix.bias
         built = np.where(crossbar.inverted, -1, 1) / (crossbar.ohms * amps[crossbar.rows])
         # One complex matrix lines the two up, crossing by crossing.
         both = sparse.coo_array(
@@ -68,36 +74,36 @@ class _Cells:
         largest = np.zeros(len(circuit.stages) + 1)
         np.maximum.at(largest, block, np.abs(self.wanted) * scale)
         self.full = largest[block] / scale
-        self.ratio = _resistor_ratio(hardware) * (_ratio(hardware.tolerance) ** 3 if bus else 1.0)
-        half_bit = self.full / (2 * (2**hardware.bits - 1)) * _ROUNDING if hardware.bits else 0.0
-        sign, size = np.where(self.wanted < 0, -1, 1), np.abs(self.wanted)
-        self.right = (np.maximum(size - half_bit * self.ratio, 0) / self.ratio <= sign * self.found) & (
-            sign * self.found <= (size + half_bit * (size > 0)) * self.ratio
-        )
-        self.open = ~self.right & (self.found == 0)
-        self.stuck = (
-            ~self.right
-            & _near(np.abs(self.found), self.full, self.ratio)
-            & ((sign * self.found > 0) | (size <= half_bit))
-        )
+        # A bus's `amps` hold the tolerance of its feedback resistor, and `full` that of two rows'.
+        self.ratio = _resistor_ratio(self.hardware) * (_ratio(self.hardware.tolerance) ** 3 if bus else 1.0)
 
     def faults(self, labels: Sequence[str], signals: Sequence[str]) -> Iterator[Fault]:
-        hardware, crossings = self.hardware, len(self.rows) + (0 if self.bus else len(labels) ** 2)
-        excused = self.right.copy()
-        for cells, chance, count in (
-            (self.open, hardware.open_cells, len(self.rows)),
-            (self.stuck, hardware.stuck_cells, crossings),
-        ):
-            if cells.any() and special.bdtrc(cells.sum() - 1, count, chance) > _FALSE_ALARM:
-                excused |= cells
-        for k in np.flatnonzero(~excused):
-            name, error = (
-                f"R{labels[self.rows[k]]}_{signals[self.signals[k]]}",
-                self.found[k] / (self.wanted[k] or self.full[k] or self.found[k]),
-            )
-            yield _fault(name, error - bool(self.wanted[k]), None if self.bus else int(self.rows[k]))
+        for k in np.flatnonzero(~self._excused()).tolist():
+            row, wanted, found = int(self.rows[k]), self.wanted[k], self.found[k]
+            error = (found - wanted) / (wanted or self.full[k] or found)
+            yield _fault(f"R{labels[row]}_{signals[self.signals[k]]}", error, None if self.bus else row)
         names = [f"I{label}" if self.bus else f"Ibias{label}" for label in labels]
         yield from _beyond(names, self.bias, self.wanted_bias, self.ratio, neurons=not self.bus)
+
+    def _excused(self) -> Any:
+        """Which cells are right, or are open or stuck, if no more are than chance allows."""
+        hardware, ratio, size = self.hardware, self.ratio, np.abs(self.wanted)
+        found = np.where(self.wanted < 0, -1, 1) * self.found
+        half_bit = self.full / (2 * (2**hardware.bits - 1)) * _ROUNDING if hardware.bits else 0.0
+        right = (np.maximum(size / ratio - half_bit, 0) <= found) & (
+            found <= (size + half_bit * (size > 0)) * ratio
+        )
+        open_ = ~right & (found == 0)
+        # An empty crossing can stick, with either sign.
+        stuck = ~right & _near(np.abs(found), self.full, ratio) & ((found > 0) | (size <= half_bit))
+        crossings = len(size) + (0 if self.bus else len(self.bias) ** 2)
+        for cells, count, chance in (
+            (open_, len(size), hardware.open_cells),
+            (stuck, crossings, hardware.stuck_cells),
+        ):
+            if cells.any() and special.bdtrc(cells.sum() - 1, count, chance) > _FALSE_ALARM:
+                right |= cells
+        return right
 
 
 def _neurons(model: Model, circuit: Circuit, couplings: _Cells) -> Iterator[Fault]:
@@ -160,8 +166,8 @@ def _active_parts(model: Model, circuit: Circuit) -> Iterator[Fault]:
 def _beyond(
     names: Sequence[str], found: Array, wanted: Array, ratio: float, *, neurons: bool = True
 ) -> Iterator[Fault]:
-    for i in np.flatnonzero(~_near(found, wanted, ratio)):
-        yield _fault(names[i], (found[i] - wanted[i]) / (wanted[i] or found[i]), int(i) if neurons else None)
+    for i in np.flatnonzero(~_near(found, wanted, ratio)).tolist():
+        yield _fault(names[i], (found[i] - wanted[i]) / (wanted[i] or found[i]), i if neurons else None)
 
 
 def _near(found: Array, wanted: Array, ratio: float) -> Any:

@@ -10,7 +10,7 @@ from hoptank.circuit.deck import Deck
 from hoptank.circuit.values import Array
 from hoptank.sim.check.parts.stages import Output
 from hoptank.sim.check.sources import Samples, run_sources
-from hoptank.sim.check.verdict import FAILED, NOT_RUN, PASSED, Fault, Leg
+from hoptank.sim.check.verdict import FAILED, NOT_RUN, PART_TOLERANCE, PASSED, Fault, Leg
 from hoptank.sim.progress import Progress
 
 #: The chance that right sources fail any one of the seven statistical tests.
@@ -43,7 +43,7 @@ def judge_noise(deck: Deck, own: Deck, stop: float, tolerance: float, progress: 
     samples = run_sources(deck, stop, progress)
     if isinstance(samples, str):
         return Leg.of_faults("noise", [_fault(int(samples[1:]), -1.0, "is missing")])
-    leg = judge_samples(samples)
+    leg = judge_samples(samples, tolerance)
     twin = None if deck.text == own.text else run_sources(own, stop, progress)
     if isinstance(twin, Samples) and twin.early.shape == samples.early.shape:
         exact = {fault.part: fault for fault in _against(twin, samples, tolerance)}
@@ -54,23 +54,23 @@ def judge_noise(deck: Deck, own: Deck, stop: float, tolerance: float, progress: 
     return leg
 
 
-def judge_samples(samples: Samples) -> Leg:
+def judge_samples(samples: Samples, tolerance: float = PART_TOLERANCE) -> Leg:
     """Test that each sample is held, and that they are independent and Gaussian, with mean 0 and variance 1."""
     volts = samples.early
     figures = {"samples": len(volts), "variance": float(np.mean(volts**2))}
     faults = list(_broken_holds(samples))
-    for test in () if faults else _each_source(volts, samples.time):
-        faulty = np.flatnonzero(test.chance < FALSE_ALARM)
+    for test in () if faults else _each_source(volts, samples.time, tolerance):
+        faulty = np.flatnonzero(test.chance < FALSE_ALARM).tolist()
         if faults := [_fault(i, test.error[i], test.complaint[i]) for i in faulty]:
             break
-    if faults := faults or list(_pooled(volts, samples.time)):
+    if faults := faults or list(_pooled(volts, samples.time, tolerance)):
         return Leg.of_faults("noise", faults, figures)
     detail = f"{len(volts):,} samples a source over the whole run: independent, with variance {figures['variance']:.3f}"
     return Leg("noise", PASSED, detail, figures=figures)
 
 
 def _fault(neuron: int, error: float, detail: str) -> Fault:
-    return Fault(f"Vnoise{neuron}", float(error), detail, int(neuron))
+    return Fault(f"Vnoise{neuron}", float(error), detail, neuron)
 
 
 def _against(twin: Samples, samples: Samples, tolerance: float) -> Iterator[Fault]:
@@ -86,16 +86,16 @@ def _against(twin: Samples, samples: Samples, tolerance: float) -> Iterator[Faul
 
 def _broken_holds(samples: Samples) -> Iterator[Fault]:
     frozen, restless = samples.early[1:] == samples.early[:-1], samples.early != samples.late
-    for i in np.flatnonzero(frozen.any(axis=0) | restless.any(axis=0)):
+    for i in np.flatnonzero(frozen.any(axis=0) | restless.any(axis=0)).tolist():
         if frozen[:, i].any():
             yield _fault(i, -1.0, f"stops changing at t = {samples.time[frozen[:, i].argmax()]:.4g}")
         else:
             yield _fault(i, -restless[:, i].mean(), "doesn't hold its samples for the deck's noise interval")
 
 
-def _each_source(volts: Array, time: Array) -> Iterator[_Test]:
+def _each_source(volts: Array, time: Array, tolerance: float) -> Iterator[_Test]:
     count, size = volts.shape
-    chance, variance, when = _variance_test(volts**2, 1, time)
+    chance, variance, when = _variance_test(volts**2, 1, time, tolerance)
     words = [
         f"has {each:.2g} times the right variance{span}" for each, span in zip(variance, when, strict=True)
     ]
@@ -120,17 +120,19 @@ def _each_source(volts: Array, time: Array) -> Iterator[_Test]:
     yield _Test(_correlation_chance(shared, count) * size**2 / 2, shared, words)
 
 
-def _pooled(volts: Array, time: Array) -> Iterator[Fault]:
+def _pooled(volts: Array, time: Array, tolerance: float) -> Iterator[Fault]:
     """What is too slight to show in one source, and shows in all of them together."""
     size, everyone = volts.shape[1], "Vnoise*"
-    (chance,), (variance,), (when,) = _variance_test(np.sum(volts**2, axis=1, keepdims=True), size, time)
+    (chance,), (variance,), (when,) = _variance_test(
+        np.sum(volts**2, axis=1, keepdims=True), size, time, tolerance
+    )
     if chance < FALSE_ALARM:
         yield Fault(
             everyone, float(np.sqrt(variance) - 1), f"have {variance:.3g} times the right variance{when}"
         )
         return
     (chance,), (variance,), (when,) = _variance_test(
-        np.sum(volts, axis=1, keepdims=True) ** 2 / size, 1, time
+        np.sum(volts, axis=1, keepdims=True) ** 2 / size, 1, time, tolerance
     )
     if chance < FALSE_ALARM:
         yield Fault(
@@ -142,11 +144,13 @@ def _pooled(volts: Array, time: Array) -> Iterator[Fault]:
     shares = special.ndtr(np.sort(volts[:: 1 + volts.size // _LAW_VALUES], axis=None))
     distance = float(np.abs(shares - (np.arange(len(shares)) + 0.5) / len(shares)).max())
     # The inequality of Dvoretzky, Kiefer and Wolfowitz.
-    if 2 * np.exp(-2 * len(shares) * distance**2) < FALSE_ALARM:
+    if 2 * np.exp(-2 * len(shares) * max(distance - tolerance / 2, 0) ** 2) < FALSE_ALARM:
         yield Fault(everyone, distance, f"are not Gaussian: their KS distance is {distance:.3f}")
 
 
-def _variance_test(squares: Array, terms: int, time: Array) -> tuple[Array, Array, list[str]]:
+def _variance_test(
+    squares: Array, terms: int, time: Array, tolerance: float
+) -> tuple[Array, Array, list[str]]:
     """The chance, variance and time of each column's least likely stretch. An entry adds up `terms` squares."""
     count = len(squares)
     cuts = [np.unique(np.linspace(0, count, 2**k + 1).astype(int)) for k in range(_FINEST.bit_length())]
@@ -155,7 +159,11 @@ def _variance_test(squares: Array, terms: int, time: Array) -> tuple[Array, Arra
     freedom = terms * (last - first)[:, None]
     # Each fineness gets an equal share of the chance, so that the whole run loses little to its many parts.
     rivals = len(cuts) * np.concatenate([np.full(len(each) - 1, len(each) - 1) for each in cuts])[:, None]
-    chances = 2 * rivals * np.minimum(special.chdtr(freedom, sums), special.chdtrc(freedom, sums))
+    low, high = (
+        special.chdtr(freedom, sums / (1 - tolerance) ** 2),
+        special.chdtrc(freedom, sums / (1 + tolerance) ** 2),
+    )
+    chances = 2 * rivals * np.minimum(low, high)
     worst, columns = chances.argmin(axis=0), np.arange(squares.shape[1])
     spans = [f" from t = {time[first[k]]:.4g} to {time[last[k] - 1]:.4g}" if k else "" for k in worst]
     return chances[worst, columns], (sums / freedom)[worst, columns], spans

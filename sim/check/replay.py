@@ -112,10 +112,8 @@ def joined(replays: Sequence[Replay]) -> Replay:
     """Replays of several stretches as one, with the errors of the stretch that strays furthest."""
 
     def end_to_end(traces: list[Trace]) -> Trace:
-        return replace(
-            traces[0],
-            **{name: np.concatenate([getattr(t, name) for t in traces]) for name in ("time", "u", "x")},
-        )
+        time, u, x = (np.concatenate([getattr(each, name) for each in traces]) for name in ("time", "u", "x"))
+        return replace(traces[0], time=time, u=u, x=x)
 
     return replace(
         max(replays, key=lambda each: np.linalg.norm(each.in_x)),

@@ -48,7 +48,7 @@ def run_sources(deck: Deck, stop: float, progress: Progress) -> Samples | str:
     step = _STEP * interval * header.time_unit
     alone = cards.deck([], first_step=step, max_step=step, stop=stop * header.time_unit)
     # The last hold is run to its end, so that it can be read like the others.
-    starts = interval * np.arange(math.ceil(stop / interval - 1e-6))
+    starts: Array = interval * np.arange(math.ceil(stop / interval - 1e-6), dtype=np.float64)
     alone = replace(alone, header=replace(header, noise_interval=interval))
     with run_deck(alone, starts[-1] + interval, progress=progress) as recording:
         recording.verify_end()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -28,7 +27,8 @@ from hoptank.sim.progress import Progress
 from hoptank.sim.recording import Recording
 from hoptank.sim.trace import Trace
 
-_TIME = re.compile(r"(?<![\w.])time\b", re.IGNORECASE)
+# The clock in a formula. The first group steps over the names of files.
+_TIME = re.compile(r"(^[ \t]*\.(?:inc|lib).*)|(?<![\w.])time\b", re.IGNORECASE | re.MULTILINE)
 _START = re.compile(r"\bic\s*=\s*(\{[^}]*\}|'[^']*'|\S+)")
 # A run may be taken up deep in saturation, where the extra drift is stiff, so its first step is this much shorter.
 _CAUTION = 100
@@ -51,12 +51,6 @@ class Bench:
     board: AsBuilt | None
     deck: Deck
     loop: OpenLoop | None
-
-    @contextmanager
-    def first(self, stop: float, points: int, progress: Progress) -> Iterator[Recording]:
-        """The deck as it stands, up to the model time `stop` or for so many time points."""
-        with run_deck(self.deck, stop, loop=self.loop, points=points, progress=progress) as recording:
-            yield recording
 
     def states(self, times: Array, progress: Progress) -> Array:
         """u at each of `times` in one run of the reference: states that the circuit itself could be in."""
@@ -117,7 +111,8 @@ class Bench:
         steps = self.circuit.transient
         first, longest = steps.first_step * header.time_unit / _CAUTION, steps.max_step * header.time_unit
         deck = cards.deck([], first_step=first, max_step=longest, stop=(end - begin) * header.time_unit)
-        return replace(deck, text=_TIME.sub(f"(time + {literal(begin * header.time_unit)})", deck.text))
+        clock = f"(time + {literal(begin * header.time_unit)})"
+        return replace(deck, text=_TIME.sub(lambda match: match[1] or clock, deck.text))
 
 
 def _as_formula(source: Card, wiring: Wiring) -> list[str]:

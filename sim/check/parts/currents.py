@@ -179,10 +179,8 @@ class Currents:
         """The force of the behavioural sources on each neuron."""
         units = self.circuit.scales.signal_volts
         signals = [self.volts(name) / volts for name, volts in zip(self.wiring.signals, units, strict=True)]
-        return sum(
-            np.array([force * self.ones for force in term.formula(signals)])
-            for term in self.model.force.terms
-        )
+        forces = [[force * self.ones for force in term.formula(signals)] for term in self.model.force.terms]
+        return np.sum(forces, axis=0)
 
     def _noise(self, noise: Noise, i: int) -> dict[str, dict[str, Array]]:
         circuit, neuron = self.circuit, self.model.neuron

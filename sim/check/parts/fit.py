@@ -165,7 +165,10 @@ def _best_guess(balance: Balance, columns: Array, left: Array, time: Array) -> _
         score = explained(current @ left, current @ current, current @ basis)
         # A negative resistor from the other polarity explains nearly as much, but is the less likely.
         scored.append((score * (1 if current @ left > 0 else 0.99), _Guess(*stray)))
-    return max(scored, key=lambda each: each[0])[1]
+    # Any part could explain a change at the very last state. Blaming the weakest lets no fault through.
+    best = max(score for score, _ in scored)
+    tied = [guess for score, guess in scored if score >= best * (1 - 1e-9)]
+    return min(tied, key=lambda guess: (guess.part is None, abs(guess.current[-1])))
 
 
 def _unexplained(balance: Balance, excess: Array, time: Array) -> Fault:

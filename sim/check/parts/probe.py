@@ -27,7 +27,7 @@ from hoptank.sim.progress import Progress
 #: How many widths each input swings to either side.
 SWING = 2.5
 # Each corner gets a few states of its own, for a fault that sets in just before the end.
-_LATE_SHARES = (0.96, 0.99, 0.999)
+_LATE_SHARES = (0.97, 0.997, 0.9998)
 _MOST_CORNERS = 32
 # The radians that a forced signal turns through from one state to the next. More would be no more random, and
 # where Newton's iteration fails, a shorter step has to bring a smaller jump.

@@ -1,0 +1,122 @@
+"""The legs that judge the deck's own transient, and how much of it they can afford to run."""
+
+import sys
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from hoptank.sim.check.board import judge_board
+from hoptank.sim.check.law import Expectation, expect_law, histograms, judge_law
+from hoptank.sim.check.path import judge_path
+from hoptank.sim.check.replay import joined
+from hoptank.sim.check.stretches import Bench, Stretch
+from hoptank.sim.check.theory import judge_theory
+from hoptank.sim.check.verdict import FAILED, NOT_RUN, Histograms, Leg
+from hoptank.sim.cost import points_a_unit, seconds_a_point
+from hoptank.sim.errors import SimulatorError
+from hoptank.sim.ngspice import run_deck
+from hoptank.sim.parallel import run_all
+from hoptank.sim.progress import Progress
+from hoptank.sim.recording import Recording
+
+_LEAST_POINTS = 40
+# A later stretch may take this many times the points of the first, to cover as much time.
+_PATIENCE = 4
+_NO_LAW = Leg("law", NOT_RUN, "there is no transient to sample")
+
+
+class Budget(NamedTuple):
+    """ngspice's seconds by `seconds_a_point`, so a count of points, which unlike a clock is repeatable."""
+
+    path: float | None
+    law: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Runs:
+    """What ngspice ran.
+
+    Attributes:
+        missing: the nodes that the deck should have saved, and didn't.
+        trouble: why a stretch is not whole.
+    """
+
+    stretches: tuple[Stretch, ...] = ()
+    law: Leg = _NO_LAW
+    samples: Histograms | None = None
+    missing: tuple[str, ...] = ()
+    trouble: SimulatorError | None = None
+
+
+def run_transient(bench: Bench, stop: float, budget: Budget, progress: Progress) -> Runs:
+    """The whole run if it fits the budget, and otherwise stretches at its start, in its middle and at its end.
+
+    A steady noisy network runs on past its duration, to give the law leg samples.
+    """
+    model, circuit, runs = bench.model, bench.circuit, Runs()
+    cost, density = seconds_a_point(circuit, opened=bench.loop is not None), points_a_unit(circuit)
+    most = sys.maxsize if budget.path is None else max(int(budget.path / cost), _LEAST_POINTS)
+    third = max(most // 3, _LEAST_POINTS)
+    length = max(budget.law / cost / density, min(stop, 0.7 * most / density))
+    flawed = bench.board.dynamics if bench.board and circuit.hardware.imperfections else None
+    try:
+        expected = expect_law(model, length, circuit.seed, progress, flawed)
+        for_law = isinstance(expected, Expectation)
+        end, points = (
+            max(stop, length) if for_law else stop,
+            most if for_law or stop * density <= most else third,
+        )
+        with run_deck(bench.deck, end, loop=bench.loop, points=points, progress=progress) as recording:
+            if missing := recording.missing():
+                return Runs(missing=tuple(missing))
+            reached = recording.reached(stop)
+            first = bench.replayed(recording, 0.0, reached, model.starts(circuit.seed, 1)[0], progress)
+            law, samples = _law_leg(expected, recording)
+            runs = Runs(stretches=(first,), law=law, samples=samples)
+            recording.verify()
+        if reached == stop:
+            return runs
+        span = min(reached * third / points, (stop - reached) / 2)
+        middle = max((stop - span) / 2, reached)
+        later = _take_up(bench, [(middle, middle + span), (stop - span, stop)], _PATIENCE * third, progress)
+        return replace(runs, stretches=(first, *later))
+    except SimulatorError as error:
+        return replace(runs, trouble=error)
+
+
+def judge_transient(bench: Bench, runs: Runs, slack: float, progress: Progress) -> tuple[Leg, Leg]:
+    """The path leg and the theory leg, with their limits multiplied by `slack`."""
+    model, circuit, replays = bench.model, bench.circuit, [each.judged for each in runs.stretches]
+    if not replays:
+        path = Leg("path", NOT_RUN, str(runs.trouble))
+        if neurons := tuple(dict.fromkeys(int(node[1:]) for node in runs.missing)):
+            path = Leg("path", FAILED, f"neuron {neurons[0]} has no saved node {runs.missing[0]}", neurons)
+        return path, Leg("theory", NOT_RUN, "there is no transient to judge")
+    if bench.board:
+        judge = partial(judge_board, model, circuit, slack=slack)
+        theory = Leg("theory", NOT_RUN, "a board with real parts need not descend any energy")
+    else:
+        judge = partial(judge_path, model, slack=slack)
+        theory = judge_theory(model, [each.circuit for each in replays], circuit.seed, slack, progress)
+    failed = [leg for leg in map(judge, replays) if leg.status == FAILED]
+    return failed[0] if failed else judge(joined(replays)), theory
+
+
+def _take_up(
+    bench: Bench, spans: list[tuple[float, float]], points: int, progress: Progress
+) -> list[Stretch]:
+    starts = bench.states(np.array([begin for begin, _ in spans]), progress)
+    return run_all(
+        lambda k, report: bench.later(*spans[k], starts[k], points, report), range(len(spans)), progress
+    )
+
+
+def _law_leg(expected: Expectation | Leg, recording: Recording) -> tuple[Leg, Histograms | None]:
+    if isinstance(expected, Leg):
+        return expected, None
+    if (reached := recording.reached(expected.times[-1])) < expected.times[-1]:
+        return Leg("law", NOT_RUN, f"the run ended at t = {reached:.4g}, before it had enough samples"), None
+    samples = recording.sampled(expected.times)
+    return judge_law(expected, samples), histograms(expected, samples)
