@@ -92,6 +92,13 @@ class Deck:
         with located("the stop time of the deck's .tran line: "):
             return positive("it", parse_literal(transient[2].partition(";")[0])) / self.header.time_unit
 
+    @property
+    def starts_charged(self) -> bool:
+        """Whether its transient starts from the capacitors' own voltages, and not from an operating point."""
+        return bool(
+            re.search(r"^[ \t]*\.tran\b(.|\n[ \t]*\+)*\buic\b", self.text, re.IGNORECASE | re.MULTILINE)
+        )
+
     def until(self, stop: float) -> "Deck":
         """The same deck, run to the model time `stop`."""
         seconds = literal(stop * self.header.time_unit)

@@ -153,6 +153,16 @@ def test_the_decks_own_stop_time_counts():
     assert longer.covered == pytest.approx(12)
 
 
+def test_real_amplifiers_hide_no_wrong_start():
+    keys = {"circuit.amplifier": "opamp"}
+    deck = ht.netlist(NOISY, settings=keys)
+    for part, wrong in (
+        ("C3", scaled(deck, "C3 .*ic=", plus=0.003 * deck.header.input_volts)),
+        (".tran", edited(deck, " uic", "")),
+    ):
+        assert [fault.part for fault in ht.check(NOISY, settings=keys, netlist=wrong).faults] == [part]
+
+
 def test_the_first_line_says_that_a_run_ended_in_an_invalid_state():
     verdict = ht.check(ht.Sat([[1], [-1], [1, 2]]), settings={"anneal.duration": 20})
     assert verdict.passed

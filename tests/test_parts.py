@@ -63,8 +63,9 @@ def test_each_kind_of_part_is_named_with_its_error(kind, amplifier):
     [
         {},
         {"topology": "passive"},
-        {"amplifier": "opamp", "opamp_gain": 3e3, "output_volts": 10, "supply_volts": 12},
-        {"amplifier": "bjt", "ambient": 70, "offset_volts": 2e-3, "gain_spread": 0.05},
+        {"amplifier": "opamp", "opamp_gain": 1e3, "output_volts": 10, "supply_volts": 12},
+        {"amplifier": "bjt", "ambient": 125},
+        {"amplifier": "bjt", "ambient": -40, "offset_volts": 2e-3, "gain_spread": 0.05},
         {"wire_ohms": 30, "tolerance": 0.1, "multiplier_error": 0.03, "noise_bandwidth": 3e4},
     ],
 )
@@ -101,6 +102,13 @@ def test_a_missing_a_reversed_and_a_stray_resistor_are_told_apart(topology, ampl
     (fault,) = parts(sparse, stray).faults
     assert (fault.part, fault.neuron) == ("R0_x2", 0)
     assert "not in the design" in fault.detail
+
+
+@pytest.mark.parametrize(("resistor", "stage"), [("Rtail", ""), ("Rinvert_back", ":inverter")])
+def test_a_wrong_resistor_inside_the_transistor_stage_is_found_at_every_neuron(resistor, stage):
+    design = on(PLAIN, amplifier="bjt")
+    faults = parts(design, scaled(ht.netlist(design), rf"{resistor} \S+ \S+ ", 1.002)).faults
+    assert {fault.part for fault in faults} == {f"Xamp{i}{stage}" for i in range(6)}
 
 
 def test_several_wrong_parts_at_one_neuron_are_each_named():
@@ -141,6 +149,7 @@ def test_a_deck_that_is_drawn_differently_but_does_the_same_passes():
         ),
         r"^X(noise|amp)2": r"Xmy\1",
         r"^Vnoise3": "Vhiss",
+        r"^(C3 .*) ic=(\S+)": r"\1\n.ic v(u3)=\2",
         r"^\.options": "Rscope x0 0 1meg\n.options",
     }.items():
         deck = edited(deck, pattern, replacement)

@@ -44,7 +44,8 @@ def plot_waveforms(verdict: Verdict, neurons: list[int] | None = None, until: fl
     panels = figure.subplots(2, len(verdict.stretches), sharey="row", squeeze=False, height_ratios=(3, 2))
     firsts = np.searchsorted(circuit.time, [begin for begin, _ in verdict.stretches[1:]], side="right") - 1
     for (above, below), rows in zip(panels.T, np.split(np.arange(len(circuit.time)), firsts), strict=True):
-        shown = rows[: np.searchsorted(circuit.time[rows] - circuit.time[rows[0]], until) + 1]
+        # A real amplifier's first point is from before it has powered up.
+        shown = rows[1 : np.searchsorted(circuit.time[rows] - circuit.time[rows[0]], until) + 1]
         time, x = circuit.time[shown], circuit.x[shown]
         for i in neurons:
             above.plot(time, x[:, i], linewidth=3, alpha=0.55, label=f"ngspice, x{i}")

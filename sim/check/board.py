@@ -21,6 +21,9 @@ def judge_board(model: Model, circuit: Circuit, found: Replay, slack: float) -> 
     amplifier = circuit.hardware.amplifier
     # A real op-amp lags each jump of the noise, so the currents at an instant say nothing of the parts.
     balance = math.inf if model.noisy and amplifier != "ideal" else BALANCE_LIMIT
+    if amplifier != "ideal":
+        # Nor does it follow the equation while it powers up. The parts leg reads each capacitor's start instead.
+        found = replace(found, start=np.zeros(circuit.size))
     return judge_path(model, found, slack=slack * SLACK[amplifier], balance_limit=balance)
 
 

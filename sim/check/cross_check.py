@@ -62,7 +62,7 @@ def cross_check(
     ]
     runs, parts, noise = run_all(lambda job, report: job(report), jobs, progress)
 
-    parts = _with_stop_time(parts, deck, model)
+    parts = _with_analysis(parts, deck, model)
     # Parts that a wide tolerance lets through must not fail the deck by another road.
     worst = 0.0 if parts.status == FAILED else parts.figures.get("worst", 0.0)
     path, theory = judge_transient(bench, runs, max(worst / _HARMLESS, 1.0), progress)
@@ -90,10 +90,16 @@ def _raise_first(troubles: list[SimulatorError]) -> None:
         raise troubles[0]
 
 
-def _with_stop_time(parts: Leg, deck: Deck, model: Model) -> Leg:
-    if (error := deck.stop / model.duration - 1) >= -PART_TOLERANCE:
+def _with_analysis(parts: Leg, deck: Deck, model: Model) -> Leg:
+    """The probe runs a transient of its own, so the deck's `.tran` line is judged apart."""
+    if (error := deck.stop / model.duration - 1) < -PART_TOLERANCE:
+        fault = Fault(
+            ".tran", error, f"stops at t = {deck.stop:.4g}, but the design runs to {model.duration:g}"
+        )
+    elif not deck.starts_charged:
+        fault = Fault(".tran", -1.0, "lacks `uic`, so the capacitors don't start from u(0)")
+    else:
         return parts
-    fault = Fault(".tran", error, f"stops at t = {deck.stop:.4g}, but the design runs to {model.duration:g}")
     return Leg.of_faults("parts", [fault, *parts.faults], parts.figures)
 
 

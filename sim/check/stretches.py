@@ -72,9 +72,7 @@ class Bench:
             recording.verify_end()
             if (reached := recording.reached(end - begin)) < end - begin:
                 end = begin + reached
-            stretch = self.replayed(recording, begin, end, start, progress)
-        # The first stretch tests the start. Here a capacitor that a user added would start empty.
-        return replace(stretch, judged=replace(stretch.judged, start=0 * start))
+            return self.replayed(recording, begin, end, start, progress)
 
     def replayed(
         self, recording: Recording, begin: float, end: float, start: Array, progress: Progress
@@ -105,7 +103,7 @@ class Bench:
         }
         for card in cards.elements:
             if card.kind == "c" and card[1] in volts:
-                card[:] = _START.sub(f"ic={literal(volts[card[1]])}", " ".join(card)).split()
+                card[:] = *_START.sub("", " ".join(card)).split(), f"ic={literal(volts[card[1]])}"
             elif card.kind == "v" and card[1] in controls:
                 card[:] = _as_formula(card, wiring)
         steps = self.circuit.transient

@@ -8,6 +8,7 @@ import numpy as np
 
 from hoptank.circuit.deck import Deck
 from hoptank.circuit.model import Model
+from hoptank.circuit.netlist import write_deck
 from hoptank.circuit.parts import Circuit
 from hoptank.circuit.values import Array
 from hoptank.sim.check.parts.currents import LATER, Currents
@@ -23,8 +24,8 @@ _SECONDS = 0.05
 _LEAST_STATES, _MOST_STATES = 96, 1000
 # A node with more parts than this many states can tell apart gets a longer probe only if something is wrong there.
 _FIRST_STATES = 160
-# Real op-amps are read again with this many of their time constants to each state.
-_SETTLING = 1e8
+# Real op-amps are read again at a few states, with this many of their time constants to each.
+_SLOW_STATES, _SETTLING = 48, 1e8
 # The search for a stray part tries every signal, so a deck that is wrong everywhere gets it for its first few.
 _MOST_EXPLAINED = 50
 
@@ -49,7 +50,7 @@ class _Tally:
             self.faults += finding.faults
             self.unmeasured += finding.unmeasured
 
-    def compare(self, outputs: Iterable[Output], time: Array) -> None:
+    def compare(self, outputs: Iterable[Output], time: Array | None) -> None:
         for output in outputs:
             error, faults = output.judged(time)
             self.count += 1
@@ -68,12 +69,10 @@ def judge_parts(
             readings = probe(deck, circuit, stop, states, corners, progress)
             tally = _measure(model, circuit, readings, tolerance)
             states = tally.states_needed
-        settled = readings
-        if circuit.hardware.amplifier != "ideal":
-            seconds = _SETTLING / (2 * math.pi * circuit.hardware.opamp_bandwidth)
-            slowly = _LEAST_STATES // 2 * seconds / circuit.scales.time_unit
-            settled = probe(deck, circuit, slowly, _LEAST_STATES // 2, np.zeros(1), progress).settled()
-        tally.compare(amplifier_outputs(model, circuit, settled, tolerance), settled.time)
+        if circuit.hardware.amplifier == "ideal":
+            tally.compare(amplifier_outputs(model, circuit, readings, tolerance), readings.time)
+        else:
+            tally.compare(_real_amplifiers(model, circuit, deck, tolerance, progress), None)
     except MissingNodeError as missing:
         return Leg(
             "parts", FAILED, f"the deck has no node {missing}; keep the names that `hoptank netlist` gave"
@@ -91,6 +90,23 @@ def judge_parts(
     if weak := tally.unmeasured:
         detail += f"; {len(weak):,} more, such as {weak[0]}, passed too little current to measure"
     return Leg("parts", PASSED, detail, figures=figures)
+
+
+def _real_amplifiers(
+    model: Model, circuit: Circuit, deck: Deck, tolerance: float, progress: Progress
+) -> list[Output]:
+    """Read again, so slowly that they settle. Where no formula is exact, an edited deck is held to the design's own."""
+    seconds = _SETTLING / (2 * math.pi * circuit.hardware.opamp_bandwidth)
+    stop = _SLOW_STATES * seconds / circuit.scales.time_unit
+
+    def read(deck: Deck) -> list[Output]:
+        readings = probe(deck, circuit, stop, _SLOW_STATES, np.zeros(1), progress).settled()
+        return list(amplifier_outputs(model, circuit, readings, tolerance))
+
+    outputs = read(deck)
+    if all(each.limit == tolerance for each in outputs) or (own := write_deck(circuit)).text == deck.text:
+        return outputs
+    return [each.held_to(twin, tolerance) for each, twin in zip(outputs, read(own), strict=True)]
 
 
 def _first_states(circuit: Circuit) -> int:

@@ -116,6 +116,9 @@ def _options(circuit: Circuit) -> str:
         circuit.noise.temperature.peak(circuit.duration) if circuit.noise else 1.0
     )
     amps = max(min(1e-7 * faintest, 1e-14), 1e-14 * scales.output_volts / wire_ohms if wire_ohms else 1e-18)
+    if circuit.hardware.opamp_file:
+        # A transistor-level model amplifies those errors, and takes more iterations of its own accord.
+        amps = max(amps, 1e-10)
     return (
         ".options method=gear maxord=1 trtol=1e30 chgtol=1 itl4=100 pivrel=1e-9"
         f" reltol=1e-6 vntol={1e-8 * volts:.2g} abstol={amps:.2g}"
@@ -140,11 +143,10 @@ class _Fixture:
         devices = [card for card in self.cards.elements if card.kind != "r"]
         self.named = {card[0]: card for card in self.cards.elements}
         self.drivers = {card[1]: card for card in devices if card.drives}
-        self.capacitors: dict[str, list[Card]] = {}
+        self.capacitors: dict[frozenset[str], list[Card]] = {}
         for card in devices:
             if card.kind == "c":
-                for pin in card.pins:
-                    self.capacitors.setdefault(pin, []).append(card)
+                self.capacitors.setdefault(frozenset(card.pins), []).append(card)
             elif card.kind == "v" and _NOISE_SOURCE.search(" ".join(card)):
                 # Their breakpoints would make the cost grow with the run. The noise leg tests them.
                 card[:] = f"b{card[0]}", *card.pins, f"v={self._waveform(self._noise_volts)}"
@@ -163,11 +165,13 @@ class _Fixture:
     def _neuron(self, i: int) -> None:
         circuit, wiring = self.circuit, self.wiring
         u, x, node = wiring.inputs[i], wiring.outputs[i], wiring.sums[i]
+        foot = node if wiring.active else "0"
         swing = (1.0 if circuit.neuron.linear else SWING) * circuit.neuron.width * circuit.scales.input_volts
         hertz, degrees = self.generator.uniform(*_CYCLES) / self.seconds, self.generator.uniform(0, 360)
         sine = " ".join(map(literal, (0, self._within_rails(swing), hertz, 0, 0, degrees)))
-        self.lines.append(f"{_ammeter(u)} {node if wiring.active else 0} {u} sin({sine})")
-        self._meter(f"C{i}", self.capacitors.get(node, []), node)
+        self.lines.append(f"{_ammeter(u)} {foot} {u} sin({sine})")
+        # At its foot, so that a capacitor that is started by an `.ic` card keeps its node.
+        self._meter(f"C{i}", self.capacitors.get(frozenset((u, foot)), []), node, foot)
         for part in (f"Xnoise{i}", f"Bforce{i}", f"Ddrift{i}a", f"Ddrift{i}b"):
             self._meter_named(part, node)
         if circuit.hardware.opamp_file:
@@ -216,14 +220,16 @@ class _Fixture:
 
     def _meter_named(self, part: str, node: str) -> None:
         card = self.named.get(part.lower())
-        self._meter(part, [card] if card and node in card.pins else [], node)
+        self._meter(part, [card] if card and node in card.pins else [], node, node)
 
-    def _meter(self, part: str, cards: list[Card], node: str) -> None:
+    def _meter(self, part: str, cards: list[Card], node: str, pin: str) -> None:
+        """An ammeter for the current from `cards` into `node`. It goes in at `pin`: that node, or their other end."""
         tap = f"probe_{part.lower()}_{node}"
         for card in cards:
-            card.move(node, tap)
+            card.move(pin, tap)
         if cards:
-            self.lines.append(f"{_ammeter(f'{part}_{node}')} {tap} {node} 0")
+            ends = f"{tap} {pin}" if pin == node else f"{pin} {tap}"
+            self.lines.append(f"{_ammeter(f'{part}_{node}')} {ends} 0")
 
     @cached_property
     def _noise_volts(self) -> float:

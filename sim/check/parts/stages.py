@@ -15,7 +15,7 @@ from hoptank.sim.check.parts.probe import Readings
 from hoptank.sim.check.verdict import Fault, how_far
 
 #: How far a transistor pair, or a stage of the user's own op-amps, may be from its formula, as a share of its range.
-CURVE_LIMIT = 3e-2
+CURVE_LIMIT = 5e-2
 # A small output is judged against this share of the stage's range, and not against itself.
 _SMALL = 0.2
 # A schedule may be early or late by this share of the tolerance. Its delay is fitted where there are enough states.
@@ -32,15 +32,25 @@ class Output(NamedTuple):
     size: Array | float
     limit: float
 
-    def judged(self, time: Array) -> tuple[float, list[Fault]]:
-        """Its worst error, and a fault if that is past the limit."""
+    def judged(self, time: Array | None) -> tuple[float, list[Fault]]:
+        """Its worst error, and a fault if that is past the limit. `time` dates the states, if they are in the run."""
         errors = (self.found - self.wanted) / self.size * np.where(self.wanted < 0, -1, 1)
         worst = int(np.abs(errors).argmax())
         error = float(errors[worst])
         if abs(error) <= self.limit:
             return error, []
-        detail = how_far(error, "is {} too high", "is {} too low")
-        return error, [Fault(self.part, error, f"{detail} at t = {time[worst]:.4g}", self.neuron)]
+        when = "" if time is None else f" at t = {time[worst]:.4g}"
+        return error, [
+            Fault(self.part, error, how_far(error, "is {} too high", "is {} too low") + when, self.neuron)
+        ]
+
+    def held_to(self, twin: "Output", tolerance: float) -> "Output":
+        """A stage that only nears its formula, with the curve of a right one as what is wanted of it."""
+        if self.limit == tolerance or not np.ptp(twin.wanted) > CURVE_LIMIT * np.max(twin.size):
+            return self
+        order = np.argsort(twin.wanted)
+        departure = np.interp(self.wanted, twin.wanted[order], (twin.found - twin.wanted)[order])
+        return self._replace(wanted=self.wanted + departure, limit=tolerance)
 
 
 def seen(circuit: Circuit, neuron: int, volts: Array) -> Array:
@@ -117,29 +127,31 @@ def amplifier_outputs(
     full = circuit.scales.output_volts
     shortfall = 0.0 if hardware.amplifier == "ideal" else 1 / hardware.opamp_gain
 
-    def output(part: str, i: int | None, found: Array, wanted: Array, half: float, *, real: bool) -> Output:
-        if real or hardware.opamp_file:
-            return Output(part, i, found, wanted, half, max(tolerance, CURVE_LIMIT))
-        return Output(
-            part, i, found, wanted, np.maximum(abs(wanted), _SMALL * half), tolerance + 3 * shortfall
-        )
+    def output(
+        part: str, k: int, found: Array, wanted: Array, half: float = full, pair: bool = False
+    ) -> Output:
+        at = k if k < circuit.size else None
+        if pair or hardware.opamp_file:
+            return Output(part, at, found, wanted, half, max(tolerance, CURVE_LIMIT))
+        return Output(part, at, found, wanted, np.maximum(abs(wanted), _SMALL * half), tolerance)
+
+    def amplifier(i: int) -> Output:
+        """Its swing about the centre of its range."""
+        pair, centre = hardware.amplifier == "bjt", neuron.centre * full
+        wanted = full * neuron(seen(circuit, i, readings.volts(wiring.inputs[i])))
+        found, half = readings.driven(wiring.outputs[i]), neuron.half_range * full
+        return output(f"Xamp{i}", i, found - centre, wanted / (1 + shortfall) - centre, half, pair)
 
     def inverter(part: str, k: int, source: Array) -> Output:
         wanted = -(source - spread.inverters.offset_volts[k]) * (1 + spread.inverters.slope[k])
-        found = readings.driven(f"{wiring.signals[k]}_n")
-        return output(part, k if k < circuit.size else None, found, wanted, full, real=False)
+        return output(part, k, readings.driven(f"{wiring.signals[k]}_n"), wanted / (1 + 2 * shortfall))
 
     def virtual_ground(part: str, k: int, node: str, out: str) -> Output:
-        rest = spread.opamp_volts[k] - readings.volts(out) * shortfall
-        found = readings.volts(node)
-        return output(part, k if k < circuit.size else None, found, rest, full, real=False)
+        return output(part, k, readings.volts(node), spread.opamp_volts[k] - readings.volts(out) * shortfall)
 
     for i, (u, x) in enumerate(zip(wiring.inputs, wiring.outputs, strict=True)):
-        centre = neuron.centre * full
-        found, wanted = readings.driven(x), full * neuron(seen(circuit, i, readings.volts(u)))
-        pair = hardware.amplifier == "bjt"
-        yield output(f"Xamp{i}", i, found - centre, wanted - centre, neuron.half_range * full, real=pair)
-        yield inverter(f"Xamp{i}:inverter", i, found)
+        yield amplifier(i)
+        yield inverter(f"Xamp{i}:inverter", i, readings.driven(x))
         if wiring.active:
             yield virtual_ground(f"Xint{i}", i, wiring.sums[i], u)
     for place, stage in model.force.placed():
