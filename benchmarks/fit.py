@@ -2,9 +2,12 @@
 
 python benchmarks/fit.py [tour] [glass] [field] [box] [colouring] [sat] [penalised] [--generations N] [--seed S]
 
-An evolution strategy starts from the recipe in the source, and prints one to put in its place. Every
+An evolution strategy starts from the recipe in the source, and finds a direction in which to change it. Every
 generation draws new random instances, on which all its candidates get the same starts and the same noise. No
 published instance plays any part, and the seeds are not those of the quality table or of the campaign of answers.
+
+It prints the recipes along that direction, with their figures on further instances. Take the furthest that solves
+as many instances as the start does: `solve` reports the best run, so a lost instance outweighs a better mean.
 """
 
 import argparse
@@ -15,6 +18,7 @@ from unittest.mock import patch
 
 import instances
 import numpy as np
+from measure import show
 from programs import KINDS, Random, posed
 
 import hoptank
@@ -134,7 +138,7 @@ def measures(subject: Subject, recipes: Sequence[Recipe], draw: Random) -> Array
     return np.mean(found, axis=0).T
 
 
-def fit(subject: Subject, generations: int, draw: Random) -> Recipe:
+def fit(subject: Subject, generations: int, draw: Random) -> Array:
     """Move towards the better half of mirrored trials, and average the later generations against chance."""
     centres = [np.zeros(_KNOBS)]
     pull = np.log(_PAIRS + 0.5) - np.log(np.arange(1, _PAIRS + 1))
@@ -145,7 +149,7 @@ def fit(subject: Subject, generations: int, draw: Random) -> Recipe:
         found = measures(subject, [subject.varied(knobs) for knobs in trials], draw)
         centres.append(pull @ trials[np.argsort(-subject.scores(found))[:_PAIRS]] / pull.sum())
         print(f"  optimal {found[:, 0].mean():.1%}, knobs {centres[-1].round(2)}", flush=True)
-    return subject.varied(np.mean(centres[len(centres) // 2 :], axis=0))
+    return np.mean(centres[len(centres) // 2 :], axis=0)
 
 
 if __name__ == "__main__":
@@ -156,10 +160,11 @@ if __name__ == "__main__":
     args = parser.parse_args()
     for name in args.names or SUBJECTS:
         subject, draw = SUBJECTS[name], np.random.default_rng([_STREAM, args.seed])
-        fitted = fit(subject, args.generations, draw)
-        both = [subject.varied(np.zeros(_KNOBS)), fitted]
-        before, after = np.mean([measures(subject, both, draw) for _ in range(4)], axis=0).round(3)
-        print(
-            f"{name}: {fitted}\n  optimal, valid, solved and gap on new instances: {before} to {after}",
-            flush=True,
-        )
+        knobs = fit(subject, args.generations, draw)
+        recipes = [subject.varied(share * knobs) for share in (0, 0.25, 0.5, 1)]
+        found = np.mean([measures(subject, recipes, draw) for _ in range(4)], axis=0)
+        rows = [
+            [*figures, each.softening, each.temperature, each.jitter]
+            for each, figures in zip(recipes, found, strict=True)
+        ]
+        show(name, ["optimal", "valid", "solved", "gap", "softening", "temperature", "jitter"], rows)

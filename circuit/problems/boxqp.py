@@ -18,14 +18,14 @@ from hoptank.circuit.values import Array, Matrix, settle
 # the answer, so the end is all but cold, and lets them settle.
 _RECIPE = Recipe(
     stages=(0, 0.35, 0.7, 0.82, 1),
-    softening=(0.1, 1.0, 0.1, 0, 0),
-    temperature=(1e-4, 4e-3, 1e-4, 1e-6, 1e-8),
+    softening=(0.121, 1.15, 0.11, 0, 0),
+    temperature=(1.2e-4, 4.7e-3, 1.1e-4, 1.1e-6, 1e-8),
     centre=0.5,
     output="unipolar",
-    jitter=5.0,
+    jitter=4.8,
 )
-_LENGTH_A_VARIABLE = 21
-_LEAST_LENGTH, _MOST_LENGTH = 1800, 10_000
+_LENGTH_A_VARIABLE = 10.5
+_LEAST_LENGTH, _MOST_LENGTH = 900, 5000
 _DIAGONAL_SHARE = 0.3
 
 

@@ -16,16 +16,16 @@ from hoptank.circuit.values import Array, Matrix, settle
 _GLASS = Recipe(
     stages=(0, 0.5, 0.88, 0.97, 1),
     softening=(0.6, 0.27, 0.15, 0.05, 0),
-    temperature=(0.085, 0.045, 0.018, 0.006, 1e-5),
+    temperature=(0.113, 0.054, 0.02, 0.0064, 1e-5),
     jitter=1.5,
     noise_interval=2.0,
 )
 # Strong fields settle most spins and leave a few wells. That anneal would bring every run to the broadest,
 # which need not be the deepest, so here runs start near corners of their own, and stay cool.
 _IN_A_FIELD = replace(
-    _GLASS, softening=(0.1, 0.1, 0.03, 0, 0), temperature=(0.02, 0.02, 0.01, 0.003, 1e-6), jitter=4.0
+    _GLASS, softening=(0.086, 0.105, 0.037, 0, 0), temperature=(0.035, 0.032, 0.015, 0.0044, 1e-6), jitter=3.7
 )
-_LENGTH_A_PAIR, _LENGTH_A_SPIN_IN_A_FIELD = 47, 130
+_LENGTH_A_PAIR, _LENGTH_A_SPIN_IN_A_FIELD = 47, 65
 _MOST_LENGTH = 166_000
 _BUDGET = 6.5e8
 
