@@ -37,7 +37,8 @@ def choose_transient(model: Model, hardware: Hardware) -> Transient:
     rates = pace(model)
     longest = min(model.duration / 1000, rates.detail / 16)
     if model.noisy:
-        longest = min(rates.detail / 16, noise_interval(model) / _steps_a_sample(rates), rates.time_scale / 3)
+        interval = noise_interval(model)
+        longest = min(rates.detail / 16, interval / _steps_a_sample(rates, interval), rates.time_scale / 3)
     max_step = hardware.max_step or float(f"{longest:.3g}")
     warm = model.temperature.extremes(model.duration)[0] > 0
     tolerance = 4e-3 if warm else 1e-4 if model.noisy else 1e-8
@@ -60,10 +61,16 @@ def _starting_rate(model: Model) -> float:
     )
 
 
-def _steps_a_sample(rates: Pace) -> int:
+def _steps_a_sample(rates: Pace, interval: float) -> int:
     """After each noise sample, ngspice takes a backward Euler step of a tenth of its last one.
 
     However short NT is, that biases x by about (step / NT)^2 / 100, times the root of how far noise
-    spreads an output in one time scale. These counts keep the bias near 1e-4.
+    spreads an output in one time scale. These counts keep the bias near 1e-4. Where one sample moves an
+    output far, as at the hot start of a search, the bias is several times that, and takes more steps to
+    keep within the check's limit.
     """
-    return min(max(math.ceil(10 * (rates.diffusion * rates.time_scale) ** 0.25), 4), 12)
+    spread = rates.diffusion * rates.time_scale
+    steps = 10 * spread**0.25
+    if rates.diffusion * interval > 0.1:
+        steps = max(steps, 16 * math.sqrt(spread))
+    return min(max(math.ceil(steps), 4), 12)

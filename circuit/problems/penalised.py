@@ -22,11 +22,11 @@ from hoptank.circuit.values import Array, Matrix
 
 _RECIPE = Recipe(
     stages=(0, 0.35, 0.7, 0.85, 0.92, 1),
-    softening=(0.8, 0.55, 0.4, 0, 0, 0),
-    temperature=(0.2, 0.09, 0.033, 0.008, 1e-6, 1e-8),
+    softening=(0.85, 0.58, 0.42, 0, 0, 0),
+    temperature=(0.13, 0.066, 0.028, 0.0073, 1e-6, 1e-8),
     centre=0.4,
     output="unipolar",
-    jitter=1.0,
+    jitter=1.1,
 )
 # A row's penalty, where its sum moves in steps as large as its largest weight. Finer steps need more.
 _INEQUALITY, _EQUALITY, _REAL = 4.5, 8.0, 1500.0

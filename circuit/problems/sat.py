@@ -29,7 +29,7 @@ _RECIPE = Recipe(
     jitter=1.3,
     noise_interval=0.9,
 )
-_LENGTH_A_VARIABLE = 390
+_LENGTH_A_VARIABLE, _LEAST_LENGTH = 390, 2600
 _BUDGET = 2.6e8
 
 
@@ -110,7 +110,9 @@ class Sat(Problem):
             raise InputError(
                 f"the squares of the clauses' lengths add up to {factors:,}; the limit is {MAX_FACTORS:,}"
             )
-        length = affordable(_LENGTH_A_VARIABLE * energy.size, _BUDGET, factors + NEURON_WORK * energy.size)
+        length = affordable(
+            _LENGTH_A_VARIABLE * energy.size, _BUDGET, factors + NEURON_WORK * energy.size, _LEAST_LENGTH
+        )
         return search(energy, _RECIPE, unit=1.0, length=length, softness=-1.0)
 
     def decode(self, x: Array) -> Answer:

@@ -21,7 +21,6 @@ from hoptank.circuit.values import Array
 
 # What stepping a neuron costs, in couplings.
 NEURON_WORK = 12
-_LEAST_LENGTH = 5200
 
 
 @dataclass(frozen=True)
@@ -95,9 +94,9 @@ def plain_neuron(output: str, unit: float) -> Neuron:
     return Neuron(output=output, width=unit / Neuron(output=output).half_range, tau=math.inf)
 
 
-def affordable(wanted: float, budget: float, work: float) -> float:
+def affordable(wanted: float, budget: float, work: float, least: float = 5200) -> float:
     """The `wanted` length, or less where that times `work`, the multiply-adds of one step, would exceed `budget`."""
-    return max(min(wanted, budget / work), _LEAST_LENGTH)
+    return max(min(wanted, budget / work), least)
 
 
 def hardened(
