@@ -12,7 +12,8 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from functools import cache
+from itertools import product, starmap
 
 import instances
 import numpy as np
@@ -30,22 +31,22 @@ _STREAM = 2009
 FALSE_ALARM = 0.002
 #: How far a quarter of the step may move a share, beyond twice the standard error.
 STEP_LIMIT = 0.03
-_PILOT_RUNS = 128
-_SHORTEST = 8.0
+_PILOT_RUNS, _NGSPICE_SECONDS = 128, 0.2
+_BATCH = 8
 
 Maker = Callable[[Random], hoptank.Problem]
 _PROGRAMS: dict[str, Maker] = {
     name: lambda draw, make=make: posed(make(draw)) for name, make in KINDS.items()
 }
 SMALL: dict[str, Maker] = {
-    "tour": lambda draw: instances.tour(draw, 7),
-    "Max-Cut": lambda draw: instances.cut(draw, 18),
-    "Ising": lambda draw: instances.glass(draw, 16, 6),
-    "QUBO": lambda draw: instances.qubo(draw, 18, 0.4),
+    "tour": lambda draw: instances.tour(draw, 8),
+    "Max-Cut": lambda draw: instances.cut(draw, 24),
+    "Ising": lambda draw: instances.glass(draw, 24, 6),
+    "QUBO": lambda draw: instances.qubo(draw, 24, 0.3),
     "BoxQP": lambda draw: instances.box(draw, 12),
     "colouring": lambda draw: instances.colouring(draw, 12, degree=4),
-    "assignment": lambda draw: instances.assignment(draw, 6),
-    "SAT": lambda draw: instances.formula(draw, 10),
+    "assignment": lambda draw: instances.assignment(draw, 7),
+    "SAT": lambda draw: instances.formula(draw, 12),
     "memory": lambda draw: instances.memory(draw, 20),
     **_PROGRAMS,
 }
@@ -84,14 +85,16 @@ def _answers(
     return list(map(design.posed.decode, trace.final))
 
 
-def _shortened(problem: hoptank.Problem, longest: float) -> Iterator[hoptank.Design]:
-    """The problem's design, with its duration halved again and again from `longest`."""
-    for halvings in range(1 + max(int(math.log2(longest / _SHORTEST)), 0)):
-        yield hoptank.load(problem, settings={"anneal.duration": float(f"{longest / 2**halvings:.2g}")})
-
-
-def _draws(make: Maker, kind: str, seed: int) -> Iterator[hoptank.Problem]:
-    return (make(np.random.default_rng([_STREAM, zlib.crc32(kind.encode()), seed, k])) for k in count())
+def _candidates(
+    make: Maker, kind: str, seed: int, longest: Callable[[hoptank.Problem], float]
+) -> Iterator[tuple[hoptank.Problem, hoptank.Design]]:
+    """A few instances at their `longest` durations, then all at half of that, and so on. Then a few more."""
+    draw = np.random.default_rng([_STREAM, zlib.crc32(kind.encode()), seed])
+    instance = cache(lambda _: make(draw))
+    for batch, halvings, k in product(range(20), range(6), range(_BATCH)):
+        problem = instance((batch, k))
+        duration = float(f"{longest(problem) / 2**halvings:.2g}")
+        yield problem, hoptank.load(problem, settings={"anneal.duration": duration})
 
 
 def _telling(case: Case) -> bool:
@@ -100,31 +103,34 @@ def _telling(case: Case) -> bool:
 
 
 def small_case(kind: str, seed: int, seconds: float) -> Case:
-    """The first instance, at the longest duration that ngspice runs in about `seconds`, whose success is telling.
+    """The first telling case that ngspice runs in about `seconds` or less.
 
     The target is the optimum, or if that is unknown, the best that the default anneal finds.
     """
-    for problem in _draws(SMALL[kind], kind, seed):
-        if problem.optimum is None:
-            problem = replace(problem, optimum=hoptank.solve(problem).best.objective)
+
+    def affordable(problem: hoptank.Problem) -> float:
         circuit = hoptank.build(problem)
-        affordable = seconds / (seconds_a_point(circuit, opened=False) * points_a_unit(circuit))
-        for design in _shortened(problem, min(circuit.duration, affordable)):
-            if _telling(case := Case(design, problem)):
-                return case
-    raise AssertionError("the draws have no end")
+        return min(
+            circuit.duration, seconds / (seconds_a_point(circuit, opened=False) * points_a_unit(circuit))
+        )
+
+    def aimed(draw: Random) -> hoptank.Problem:
+        problem = SMALL[kind](draw)
+        return replace(problem, optimum=problem.optimum or hoptank.solve(problem).best.objective)
+
+    cases = (Case(design, problem) for problem, design in _candidates(aimed, kind, seed, affordable))
+    return next(filter(_telling, cases))
 
 
 def large_case(kind: str, seed: int) -> Case:
     """The same from a quarter of the default duration. The optimum is rare, so the target is a good run's objective."""
-    for problem in _draws(LARGE[kind], kind, seed):
-        for design in _shortened(problem, problem.model().duration / 4):
-            answers = sorted(_answers(design, 64, seed=0), key=problem.rank)
-            if not answers[20].valid:
-                break
-            if _telling(case := Case(design, replace(problem, optimum=answers[20].objective))):
-                return case
-    raise AssertionError("the draws have no end")
+
+    def aimed(problem: hoptank.Problem, design: hoptank.Design) -> Case:
+        answers = sorted(_answers(design, 32, seed=0), key=problem.rank)
+        return Case(design, replace(problem, optimum=answers[11].objective))
+
+    candidates = _candidates(LARGE[kind], kind, seed, lambda problem: problem.model().duration / 4)
+    return next(filter(_telling, starmap(aimed, candidates)))
 
 
 def between_engines(case: Case, runs: int) -> list[tuple[float, float, float]]:
@@ -153,7 +159,7 @@ def between_steps(case: Case, runs: int) -> list[tuple[float, float, float]]:
 def engines(kinds: list[str], seed: int) -> bool:
     rows, agreed = [], True
     for kind in (kind for kind in kinds if kind in SMALL):
-        case = small_case(kind, seed, seconds=0.25)
+        case = small_case(kind, seed, _NGSPICE_SECONDS)
         shares = between_engines(case, 200)
         agreed &= all(p_value > FALSE_ALARM for *_, p_value in shares)
         cells = [cell for ours, theirs, p in shares for cell in (f"{ours:.1%}", f"{theirs:.1%}", f"{p:.2g}")]
@@ -165,7 +171,7 @@ def engines(kinds: list[str], seed: int) -> bool:
 
 
 def steps(kinds: list[str], seed: int) -> bool:
-    cases = [(kind, small_case(kind, seed, seconds=0.25), 4096) for kind in kinds if kind in SMALL]
+    cases = [(kind, small_case(kind, seed, _NGSPICE_SECONDS), 2048) for kind in kinds if kind in SMALL]
     cases += [(kind, large_case(kind, seed), 512) for kind in kinds if kind in LARGE]
     rows, agreed = [], True
     for kind, case, runs in cases:

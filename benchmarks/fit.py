@@ -6,7 +6,7 @@ An evolution strategy starts from the recipe in the source, and finds a directio
 generation draws new random instances, on which all its candidates get the same starts and the same noise. No
 published instance plays any part, and the seeds are not those of the quality table or of the campaign of answers.
 
-It prints the recipes along that direction, with their figures on further instances. Take the furthest that solves
+It prints the recipes along that direction, with their figures on further instances. Take one that solves
 as many instances as the start does: `solve` reports the best run, so a lost instance outweighs a better mean.
 """
 

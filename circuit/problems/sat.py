@@ -24,9 +24,9 @@ MAX_FACTORS = 300_000
 # outputs, since variables that no clause holds would otherwise drift to mid-range.
 _RECIPE = Recipe(
     stages=(0, 0.95, 1),
-    softening=(0.068, 0.124, 0),
-    temperature=(0.19, 0.018, 1e-5),
-    jitter=1.3,
+    softening=(0.082, 0.111, 0),
+    temperature=(0.1, 0.019, 1e-5),
+    jitter=1.4,
     noise_interval=0.9,
 )
 _LENGTH_A_VARIABLE, _LEAST_LENGTH = 390, 2600
