@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from hoptank.circuit.deck import Deck
+from hoptank.circuit.errors import InputError
 from hoptank.circuit.spice_text import literal
 
 _COMMENT = re.compile(r"^[ \t]*\*.*|(;|[ \t]\$[ \t]).*", re.MULTILINE)
 _CONTINUATION = re.compile(r"\n\s*\+")
+_INCLUDE = re.compile(r"""^[ \t]*\.inc\w*[ \t]+["']?(.+?)["']?[ \t]*$""", re.IGNORECASE | re.MULTILINE)
+_END = re.compile(r"^[ \t]*\.end[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _VOLTAGE = re.compile(r"\bv\(([^()]*)\)")
 # The copy runs an analysis of its own, and may lack the nodes that these name.
 _ANALYSIS = (".tran", ".save", ".print", ".plot", ".probe", ".meas", ".four")
@@ -47,14 +51,14 @@ class Card(list[str]):
 
 
 class Cards:
-    """An editable copy of a deck. Subcircuits and dot cards stay as text."""
+    """An editable copy of a deck, with the files that it includes. Subcircuits and dot cards stay as text."""
 
     def __init__(self, deck: Deck) -> None:
         self._deck = deck
         title, _, body = deck.text.partition("\n")
         self._lines: list[Card | str] = [title]
         depth = 0
-        for line in _CONTINUATION.sub(" ", _COMMENT.sub("", body)).split("\n"):
+        for line in _flattened(body, deck.folder or Path()).split("\n"):
             words = line.lower().split()
             if not words or words[0].startswith(_ANALYSIS):
                 continue
@@ -72,3 +76,16 @@ class Cards:
         lines = [line if isinstance(line, str) else " ".join(line) for line in self._lines]
         transient = f".tran {' '.join(map(literal, (first_step, stop, 0, max_step)))} uic"
         return replace(self._deck, text="\n".join([*lines, *added, ".save all", transient, ".end\n"]))
+
+
+def _flattened(text: str, folder: Path, within: tuple[Path, ...] = ()) -> str:
+    """One card a line, without comments. A file that can't be found is left for ngspice to look for."""
+
+    def included(card: re.Match[str]) -> str:
+        if not (path := (folder / card[1]).resolve()).is_file():
+            return card[0]
+        if path in within:
+            raise InputError(f"{path} includes itself")
+        return _flattened(_END.sub("", path.read_text("utf-8-sig", "replace")), path.parent, (*within, path))
+
+    return _INCLUDE.sub(included, _CONTINUATION.sub(" ", _COMMENT.sub("", text)))

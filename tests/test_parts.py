@@ -157,6 +157,23 @@ def test_a_deck_that_is_drawn_differently_but_does_the_same_passes():
     assert verdict.passed, verdict
 
 
+def test_parts_in_an_included_file_are_measured_too(tmp_path):
+    design = random_design(4, seed=0, temperature=ht.Linear(0.3, 0.1), duration=3)
+    head, rest = scaled(ht.netlist(design), r"R1_x2 \S+ \S+ ", 1.01).text.split("* Neuron 0")
+    network, tail = rest.split(".options")
+    (tmp_path / "my parts").mkdir()
+    (tmp_path / "my parts" / "Network.inc").write_text(network)
+    (tmp_path / "deck.cir").write_text(f'{head}.include "my parts/Network.inc"\n.options{tail}')
+    assert [fault.part for fault in ht.check(design, netlist=tmp_path / "deck.cir").faults] == ["R1_x2"]
+
+
+@pytest.mark.parametrize("term", ["gain", "drift"])
+def test_a_noise_term_that_goes_wrong_in_the_last_tenth_is_named(term):
+    deck = ht.netlist(MULTIPLIED)
+    late = edited(deck, rf"I=\{{{term}", f"I=(time < {4.6 * deck.header.time_unit} ? 1 : 1.002)*{{{term}")
+    assert {fault.part for fault in parts(MULTIPLIED, late).faults} == {f"Xnoise{i}:{term}" for i in range(5)}
+
+
 def test_a_temperature_that_comes_back_in_the_last_hundredth_is_named():
     design = ht.load("maxcut10")
     deck = ht.netlist(design)

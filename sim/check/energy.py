@@ -44,7 +44,7 @@ def judge_energy(model: Model, circuit: Circuit) -> Leg:
             faults += cells.faults(wiring.signals[place], wiring.signals)
     if faults:
         return Leg.of_faults("energy", faults)
-    allowed = f", as far as {', '.join(hardware.imperfections)} allow" if hardware.imperfections else ""
+    allowed = ", within its declared imperfections" if hardware.imperfections else ""
     return Leg("energy", PASSED, f"the design's part values are those that the energy asks for{allowed}")
 
 

@@ -86,7 +86,8 @@ def fit(balance: Balance, time: Array, tolerance: float, *, explain: bool = True
 
     errors = np.where(flipped, -2 - solved.shares[:count], solved.shares[:count])
     wrong = np.abs(errors) > tolerance + solved.doubt[:count]
-    finding.errors = errors * clear
+    clear &= wrong | (solved.doubt[:count] <= tolerance)
+    finding.errors, finding.unmeasured = errors * clear, [balance.parts[k] for k in np.flatnonzero(~clear)]
     for guess, share in zip(guesses, solved.shares[count:].tolist(), strict=True):
         if guess.part is None:
             error = share * float(np.sqrt(np.mean(guess.current**2)) / (sizes.max(initial=0) or 1.0))
