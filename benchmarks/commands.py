@@ -2,10 +2,15 @@
 
 import contextlib
 import io
+import json
 import tempfile
+from pathlib import Path
 
+import numpy as np
+from faults import planted
 from measure import in_a_process, instance, show, timed
 
+from hoptank import Deck
 from hoptank.cli import main
 
 G05, G1 = ([str(instance("maxcut", name)), "--format", "maxcut"] for name in ("g05_60.0", "G1"))
@@ -35,6 +40,19 @@ def rows():
         yield name, *in_a_process("-m", "hoptank", *arguments)[:2], inside
 
 
+def wrong_resistors():
+    """A default check of a large deck in which one coupling, chosen at random, is 0.2% off."""
+    for name, problem in (("G1", G1), ("bays29", BAYS)):
+        main(["netlist", *problem, "-o", "deck.cir"])
+        deck, part = planted(Deck.read(Path("deck.cir")), "coupling", 0.002, np.random.default_rng(0))
+        Path("deck.cir").write_text(deck.text)
+        *cost, output = in_a_process(
+            "-m", "hoptank", "check", *problem, "--netlist", "deck.cir", "--json", expected=1
+        )
+        yield name, part, ", ".join(fault["part"] for fault in json.loads(output)["faults"]), *cost
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         show("Commands", ["hoptank", "from the shell, s", "MB", "in Python, s"], rows())
+        show("One wrong resistor", ["deck", "planted", "named", "s", "MB"], wrong_resistors())

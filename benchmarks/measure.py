@@ -38,14 +38,14 @@ def timed(work, repeats=1):
     return min(times), result
 
 
-def in_a_process(*arguments):
+def in_a_process(*arguments, expected=0):
     """The wall time, the peak megabytes of its largest process, and the output of `python arguments`."""
     began = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) != expected:
         sys.exit(f"{' '.join(command)} failed: {output}")
     return time.perf_counter() - began, usage.ru_maxrss / 1024, output
 

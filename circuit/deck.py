@@ -89,7 +89,7 @@ class Deck:
         """The model time at which its transient ends."""
         if not (transient := _TRAN.search(self.text)):
             raise InputError("the deck has no `.tran step stop ...` line")
-        with located("the stop time of the deck's .tran line: "):
+        with located("the deck's .tran line needs its stop time as a plain number: "):
             return positive("it", parse_literal(transient[2].partition(";")[0])) / self.header.time_unit
 
     @property

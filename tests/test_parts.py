@@ -1,6 +1,7 @@
 """The parts leg names each wrong part with its error, and the energy leg holds the design's values to the energy."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -172,6 +173,14 @@ def test_a_noise_term_that_goes_wrong_in_the_last_tenth_is_named(term):
     deck = ht.netlist(MULTIPLIED)
     late = edited(deck, rf"I=\{{{term}", f"I=(time < {4.6 * deck.header.time_unit} ? 1 : 1.002)*{{{term}")
     assert {fault.part for fault in parts(MULTIPLIED, late).faults} == {f"Xnoise{i}:{term}" for i in range(5)}
+
+
+def test_a_part_that_is_wrong_for_a_while_is_named_once_with_the_times():
+    deck = ht.netlist(PLAIN)
+    spell = f"abs(time/{deck.header.time_unit} - 2) < 0.5"
+    (fault,) = parts(PLAIN, edited(deck, r"^(R0_x1 \S+ \S+) (\S+)", rf"\1 r={{\2*({spell} ? 2 : 1)}}")).faults
+    assert (fault.part, fault.error) == ("R0_x1", pytest.approx(-0.5))
+    assert [float(t) for t in re.findall(r"t = (\S+)", fault.detail)] == pytest.approx([1.5, 2.5], abs=0.02)
 
 
 def test_a_temperature_that_comes_back_in_the_last_hundredth_is_named():

@@ -46,11 +46,10 @@ def judge_noise(deck: Deck, own: Deck, stop: float, tolerance: float, progress: 
     leg = judge_samples(samples, tolerance)
     twin = None if deck.text == own.text else run_sources(own, stop, progress)
     if isinstance(twin, Samples) and twin.early.shape == samples.early.shape:
-        exact = {fault.part: fault for fault in _against(twin, samples, tolerance)}
-        if exact:
-            return Leg.of_faults(
-                "noise", list(({fault.part: fault for fault in leg.faults} | exact).values()), leg.figures
-            )
+        exact = list(_against(twin, samples, tolerance))
+        if measured := {fault.part for fault in exact}:
+            others = [fault for fault in leg.faults if fault.part not in measured]
+            return Leg.of_faults("noise", exact + others, leg.figures)
     return leg
 
 

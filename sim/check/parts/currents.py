@@ -100,10 +100,8 @@ class Currents:
 
     def _resistors(self, node: _Node, crossbar: Crossbar, cells: Indices) -> None:
         for k in cells.tolist():
-            cell, source = (
-                f"{node.label}_{self.wiring.signals[crossbar.signals[k]]}",
-                self._source(crossbar, k),
-            )
+            cell = f"{node.label}_{self.wiring.signals[crossbar.signals[k]]}"
+            source = self._source(crossbar, k)
             ends = (f"col{cell}", f"row{cell}") if crossbar.wire_ohms else (source, node.name)
             high, low = map(self.volts, ends)
             node.parts[f"R{cell}"] = (high - low) / crossbar.ohms[k]

@@ -87,22 +87,32 @@ def fit(balance: Balance, time: Array, tolerance: float, *, explain: bool = True
     errors = np.where(flipped, -2 - solved.shares[:count], solved.shares[:count])
     wrong = np.abs(errors) > tolerance + solved.doubt[:count]
     clear &= wrong | (solved.doubt[:count] <= tolerance)
-    finding.errors, finding.unmeasured = errors * clear, [balance.parts[k] for k in np.flatnonzero(~clear)]
+    changes: dict[int, list[tuple[float, float]]] = {}
     for guess, share in zip(guesses, solved.shares[count:].tolist(), strict=True):
-        if guess.part is None:
-            error = share * float(np.sqrt(np.mean(guess.current**2)) / (sizes.max(initial=0) or 1.0))
-            detail = f"is not in the design, and passes {abs(error):.2g} times the strongest part's current"
-            finding.faults.append(Fault(guess.name, error, detail, balance.neuron))
+        if guess.part is not None:
+            changes.setdefault(guess.part, []).append((guess.onset, share))
             continue
-        early, late = float(errors[guess.part]), float(errors[guess.part]) + share
-        error, when = (late, "from") if abs(late) > abs(early) else (early, "until")
-        wrong[guess.part], finding.errors[guess.part] = False, error
-        if abs(error) > tolerance:
-            detail = f"{_passes(error)} {when} about t = {guess.onset:.4g}"
-            finding.faults.append(Fault(guess.name, error, detail, balance.neuron))
-    for k in np.flatnonzero(wrong):
-        finding.faults.append(Fault(balance.parts[k], float(errors[k]), _passes(errors[k]), balance.neuron))
+        error = share * float(np.sqrt(np.mean(guess.current**2)) / (sizes.max(initial=0) or 1.0))
+        detail = f"is not in the design, and passes {abs(error):.2g} times the strongest part's current"
+        finding.faults.append(Fault(guess.name, error, detail, balance.neuron))
+    when = dict.fromkeys(range(count), "")
+    for part, steps in changes.items():
+        errors[part], when[part] = _worst_spell(errors[part], sorted(steps))
+        wrong[part] = abs(errors[part]) > tolerance
+    finding.errors, finding.unmeasured = errors * clear, [balance.parts[k] for k in np.flatnonzero(~clear)]
+    for k in np.flatnonzero(wrong).tolist():
+        finding.faults.append(
+            Fault(balance.parts[k], float(errors[k]), _passes(errors[k]) + when[k], balance.neuron)
+        )
     return finding
+
+
+def _worst_spell(first: float, steps: list[tuple[float, float]]) -> tuple[float, str]:
+    """The worst error of a part that changes, and in words when that is. Each step is a time and a change."""
+    levels = first + np.cumsum([0.0, *(change for _, change in steps)])
+    k = int(np.abs(levels).argmax())
+    since = f" from about t = {steps[k - 1][0]:.4g}" if k else ""
+    return float(levels[k]), since + (f" until about t = {steps[k][0]:.4g}" if k < len(steps) else "")
 
 
 def _explained(

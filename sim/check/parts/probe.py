@@ -96,10 +96,8 @@ def probe(
     lines = [*fixture.lines, f"Vprobe_corners probe_corners 0 pwl({points})", _options(circuit)]
     step = seconds / states
     wired = fixture.cards.deck(lines, first_step=step, max_step=step, stop=seconds)
-    wired, most = (
-        replace(wired, header=replace(deck.header, noise_interval=0)),
-        _PATIENCE * (states + len(shares)),
-    )
+    wired = replace(wired, header=replace(deck.header, noise_interval=0))
+    most = _PATIENCE * (states + len(shares))
     with run_deck(wired, stop, points=most, progress=progress) as run:
         run.verify_end()
         if run.raw.points >= most:
@@ -112,10 +110,9 @@ def _options(circuit: Circuit) -> str:
     scales, neuron, wire_ohms = circuit.scales, circuit.neuron, circuit.hardware.wire_ohms
     volts = min(scales.input_volts * neuron.width, scales.output_volts)
     # Newton's iteration must resolve a cold run's noise, and yet not wait for rounding errors to settle.
-    faintest = scales.amps.min() * (
-        circuit.noise.temperature.peak(circuit.duration) if circuit.noise else 1.0
-    )
-    amps = max(min(1e-7 * faintest, 1e-14), 1e-14 * scales.output_volts / wire_ohms if wire_ohms else 1e-18)
+    temperature = circuit.noise.temperature.peak(circuit.duration) if circuit.noise else 1.0
+    rounding = 1e-14 * scales.output_volts / wire_ohms if wire_ohms else 1e-18
+    amps = max(min(1e-7 * temperature * scales.amps.min(), 1e-14), rounding)
     if circuit.hardware.opamp_file:
         # A transistor-level model amplifies those errors, and takes more iterations of its own accord.
         amps = max(amps, 1e-10)
@@ -163,10 +160,10 @@ class _Fixture:
                     self._force(self.drivers.get(name), name, self._waveform(circuit.scales.output_volts))
 
     def _neuron(self, i: int) -> None:
-        circuit, wiring = self.circuit, self.wiring
+        circuit, wiring, neuron = self.circuit, self.wiring, self.circuit.neuron
         u, x, node = wiring.inputs[i], wiring.outputs[i], wiring.sums[i]
         foot = node if wiring.active else "0"
-        swing = (1.0 if circuit.neuron.linear else SWING) * circuit.neuron.width * circuit.scales.input_volts
+        swing = (1.0 if neuron.linear else SWING) * neuron.width * circuit.scales.input_volts
         hertz, degrees = self.generator.uniform(*_CYCLES) / self.seconds, self.generator.uniform(0, 360)
         sine = " ".join(map(literal, (0, self._within_rails(swing), hertz, 0, 0, degrees)))
         self.lines.append(f"{_ammeter(u)} {foot} {u} sin({sine})")
@@ -177,9 +174,7 @@ class _Fixture:
         if circuit.hardware.opamp_file:
             self._meter_named(f"Xint{i}" if wiring.active else f"Xamp{i}", node)
         amplifier, volts = self.named.get(f"xamp{i}"), circuit.scales.output_volts
-        level = (
-            f"{literal(circuit.neuron.centre * volts)} + {self._waveform(circuit.neuron.half_range * volts)}"
-        )
+        level = f"{literal(neuron.centre * volts)} + {self._waveform(neuron.half_range * volts)}"
         self._force(self.drivers.get(x, amplifier), x, level)
         self._force(self.drivers.get(f"{x}_n", amplifier), f"{x}_n", f"-v({x})")
 
