@@ -192,6 +192,14 @@ def test_a_temperature_that_comes_back_in_the_last_hundredth_is_named():
     assert list(errors(design, late)) == ["Bheat"]
 
 
+def test_a_neuron_with_nothing_but_its_capacitor_and_its_noise_passes():
+    design = ht.Design(
+        ht.Quadratic(np.zeros((20, 20))), ht.Neuron(tau=np.inf), ht.Anneal(temperature=1e-4, duration=90)
+    )
+    leg = parts(design, ht.netlist(design))
+    assert leg.status == "passed", leg.detail
+
+
 def test_a_lost_node_is_named():
     deck = edited(ht.netlist(MULTIPLIED), r"\bmul3(_n)?\b", r"other\1")
     assert "no node mul3" in parts(MULTIPLIED, deck).detail

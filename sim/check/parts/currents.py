@@ -131,7 +131,10 @@ class Currents:
         node.measured -= raising * self.readings.injected(self.wiring.inputs[i])
         node.add(f"Rleak{i}", 1 / circuit.leak_ohms[i], -raising * across)
         self._input_current(node, f"Xint{i}" if active else f"Xamp{i}")
-        slope = np.diff(across, prepend=circuit.initial_volts[i]) / np.diff(self.readings.seconds, prepend=0)
+        steps = np.diff(self.readings.seconds, prepend=0)
+        slope = np.diff(across, prepend=circuit.initial_volts[i]) / steps
+        # ngspice takes the difference of two whole charges, which on a short step are far larger than it.
+        node.blur += ROUNDING / 10 * circuit.capacitance[i] * np.abs(across).max() / steps
         node.absent.append(Stray(f"C{i}", -raising * slope))
         formulas = {f"C{i}": {f"C{i}": -circuit.capacitance[i] * slope}}
         if self.model.force.terms:

@@ -106,7 +106,10 @@ def probe(
 
 
 def _options(circuit: Circuit) -> str:
-    """Backward Euler, whose capacitor current is known exactly, with no control of its error."""
+    """Backward Euler, whose capacitor current is known exactly, with no control of its error.
+
+    The solver is never KLU, which loses most of its digits behind resistive wires.
+    """
     scales, neuron, wire_ohms = circuit.scales, circuit.neuron, circuit.hardware.wire_ohms
     volts = min(scales.input_volts * neuron.width, scales.output_volts)
     # Newton's iteration must resolve a cold run's noise, and yet not wait for rounding errors to settle.
@@ -117,7 +120,7 @@ def _options(circuit: Circuit) -> str:
         # A transistor-level model amplifies those errors, and takes more iterations of its own accord.
         amps = max(amps, 1e-10)
     return (
-        ".options method=gear maxord=1 trtol=1e30 chgtol=1 itl4=100 pivrel=1e-9"
+        ".options sparse method=gear maxord=1 trtol=1e30 chgtol=1 itl4=100 pivrel=1e-9"
         f" reltol=1e-6 vntol={1e-8 * volts:.2g} abstol={amps:.2g}"
     )
 
