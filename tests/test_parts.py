@@ -77,6 +77,19 @@ def test_right_parts_pass_when_typed_to_five_digits(keys):
         assert leg.status == "passed", leg.detail
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_schedules_that_touch_or_cross_zero_pass_retyped_and_fail_when_slightly_off_late(seed):
+    generator = np.random.default_rng(seed)
+    a, b, c, d, duration = 10 ** generator.uniform(-1, 1, 5)
+    inputs = {0: ht.Sine(a, duration / (4 * b), c, d / 3), 1: ht.Linear(b, -c), 2: ht.Linear(a / 1e4, d)}
+    heat = ht.Linear(a / 10, 0) if seed % 2 else ht.Sine(a / 10, duration / b, offset=1.0001 * a / 10)
+    design = random_design(3, seed, duration=duration, temperature=heat, inputs=inputs)
+    assert errors(design, retyped(ht.netlist(design))) == {}
+    for kind in ("schedule", "input"):
+        deck, part = planted(ht.netlist(design), kind, 0.002, generator, onset=0.96)
+        assert list(errors(design, deck)) == [part]
+
+
 def test_the_weakest_coupling_of_twelve_decades_is_measured():
     coupling = np.zeros((5, 5))
     coupling[0, 1:] = coupling[1:, 0] = 10.0 ** -np.arange(0, 13, 4)

@@ -1,6 +1,6 @@
 """What each stage should put out: amplifiers, inverters, multipliers, rectifiers and schedules."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from hoptank.circuit.force import Buses, Control, Multipliers
 from hoptank.circuit.model import Model
 from hoptank.circuit.parts import Circuit, Spread
-from hoptank.circuit.schedule import Schedule, Sine
+from hoptank.circuit.schedule import Linear, Schedule, Sine
 from hoptank.circuit.values import Array
 from hoptank.circuit.wiring import Wiring
 from hoptank.sim.check.parts.probe import Readings
@@ -18,8 +18,8 @@ from hoptank.sim.check.verdict import Fault, how_far
 CURVE_LIMIT = 5e-2
 # A small output is judged against this share of the stage's range, and not against itself.
 _SMALL = 0.2
-# A schedule may be early or late by this share of the tolerance. Its delay is fitted where there are enough states.
-_TIMING, _LEAST_STATES = 0.12, 16
+# A typed number may be off by this share of the tolerance. A piece of a schedule with this many states is fitted.
+_DIGITS, _LEAST_STATES = 0.12, 16
 
 
 class Output(NamedTuple):
@@ -66,23 +66,21 @@ def formula_outputs(model: Model, circuit: Circuit, readings: Readings, toleranc
     wiring, units, full = Wiring(circuit), circuit.scales.signal_volts, circuit.scales.output_volts
     errors = _spread(circuit).multipliers
 
-    def scheduled(node: str, schedule: Schedule, volts: Callable[[Array], Array]) -> Output:
-        found = readings.driven(node)
-        wanted, size = _retimed(schedule, volts, readings.time, found, tolerance)
-        # A temperature matters in proportion however far it falls, but a sine passes through 0.
-        least = volts(np.array(schedule.peak(model.duration))) * (
-            _SMALL if isinstance(schedule, Sine) else 1e-9
+    def scheduled(node: str, schedule: Schedule, found: Array, power: int = 1) -> Output:
+        """`found` is in the schedule's own units, and is this `power` of the node's voltage."""
+        size, explained = _as_typed(schedule, readings.time, found, power * tolerance)
+        return Output(
+            f"B{node}", None, found, schedule(readings.time), power * size, tolerance if explained else 0.0
         )
-        return Output(f"B{node}", None, found, wanted, np.maximum(size, least), tolerance)
 
     if wiring.heat_pins:
-        peak = model.temperature.peak(model.duration)
-        yield scheduled("heat", model.temperature, lambda level: level / peak)
-        yield scheduled("root_heat", model.temperature, lambda level: np.sqrt(np.maximum(level / peak, 0)))
+        peak, (heat, root) = model.temperature.peak(model.duration), map(readings.driven, wiring.heat_pins)
+        yield scheduled("heat", model.temperature, peak * heat)
+        yield scheduled("root_heat", model.temperature, peak * root * np.abs(root), power=2)
     for place, stage in model.force.placed():
         for k, name in enumerate(wiring.signals[place], start=place.start):
             if isinstance(stage, Control):
-                yield scheduled(name, stage.schedule, units[k].__mul__)
+                yield scheduled(name, stage.schedule, readings.driven(name) / units[k])
                 continue
             if isinstance(stage, Multipliers):
                 a, b = (
@@ -98,25 +96,36 @@ def formula_outputs(model: Model, circuit: Circuit, readings: Readings, toleranc
             yield Output(f"B{name}", None, readings.driven(name), wanted, size, tolerance)
 
 
-def _retimed(
-    schedule: Schedule, volts: Callable[[Array], Array], time: Array, found: Array, tolerance: float
-) -> tuple[Array, Array]:
-    """A schedule's right voltage, and the size that an error is a share of.
+def _as_typed(schedule: Schedule, time: Array, found: Array, tolerance: float) -> tuple[Array, bool]:
+    """The size that a schedule's error is a share of, and whether the tolerance and its typing explain that error.
 
-    Its times are typed numbers too, and where a ramp nears 0 the least delay is a large share of it. So each
-    piece between two corners may be a little early or late, as a whole.
+    Its formula is made of typed numbers, and where it nears 0 their last digits are a large share of it. So
+    each smooth piece may be a little early, late or shifted, as a whole and by no more than they explain.
     """
-    early, wanted, late = (volts(schedule(time * (1 + k * _TIMING * tolerance))) for k in (-1, 0, 1))
-    play, bend = np.maximum(abs(early - wanted), abs(late - wanted)), abs(early + late - 2 * wanted)
-    size = np.maximum(abs(wanted), play / tolerance)
+    digits = _DIGITS * tolerance
+    early, wanted, late = (schedule(time * (1 + k * digits)) for k in (-1, 0, 1))
+    constant = 2 * digits * _constant_term(schedule) + 1e-12 * schedule.peak(time[-1]) + 0 * time
+    play, bend = (
+        constant + np.maximum(abs(early - wanted), abs(late - wanted)),
+        abs(early + late - 2 * wanted),
+    )
+    shapes = np.column_stack([late - early, (late - early) * time[-1] / time, digits * wanted, constant])
     pieces = np.searchsorted([] if isinstance(schedule, Sine) else schedule.landmarks(time[-1]), time)
+    left, allowed = found - wanted, play.copy()
     for piece in np.flatnonzero(np.bincount(pieces) >= _LEAST_STATES):
         k = np.flatnonzero((pieces == piece) & (bend <= play / 100))
-        shapes = np.column_stack([late - early, (late - early) * time[-1] / time, tolerance * wanted])[k]
-        shift = shapes @ np.linalg.lstsq(shapes, (found - wanted)[k], rcond=1e-6)[0]
-        size[k] = np.maximum(abs(wanted), play / (30 * tolerance))[k]
-        wanted[k] += np.clip(shift, -play[k], play[k])
-    return wanted, size
+        shift = shapes[k] @ np.linalg.lstsq(shapes[k], left[k], rcond=1e-6)[0]
+        left[k] -= np.clip(shift, -play[k], play[k])
+        allowed[k] /= 300
+    within = np.abs(left) <= np.maximum(tolerance * np.abs(wanted), allowed + 1e-12 * np.abs(wanted).max())
+    return np.maximum(np.abs(wanted), play / tolerance), bool(within.all())
+
+
+def _constant_term(schedule: Schedule) -> float:
+    """The size of the numbers in a schedule's formula that don't shrink as its value does."""
+    if isinstance(schedule, Sine):
+        return abs(schedule.offset) + abs(schedule.phase * schedule.amplitude)
+    return abs(schedule.end) if isinstance(schedule, Linear) else 0.0
 
 
 def amplifier_outputs(
