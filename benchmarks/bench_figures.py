@@ -110,10 +110,14 @@ def speed(data):
     began = time.perf_counter()
     vary = circuit(tolerance=[0.05], offset_volts=[1e-3])
     row = ht.sweep(
-        data / "maxcut" / "g05_60.0", vary, boards=1000, runs=64, optimum=536, format="maxcut"
+        data / "maxcut" / "g05_60.0", vary, boards=100, runs=64, optimum=536, format="maxcut"
     ).table[0]
     figures = [f"{time.perf_counter() - began:.0f}", f"{row.board_yield:.1%}", f"{row.success:.1%}"]
-    show("1,000 boards of 64 runs on g05_60.0", ["seconds", "yield", "success"], [figures])
+    show("100 boards of 64 runs on g05_60.0", ["seconds", "yield", "success"], [figures])
+
+
+def _yield(design, key, value):
+    return ht.sweep(design, {f"circuit.{key}": [value]}, boards=40, runs=32).table[0].board_yield
 
 
 def budgets(data):
@@ -127,10 +131,11 @@ def budgets(data):
     for name, design in designs.items():
         rows.append([name])
         for key, values in BUDGETS.items():
-            table = ht.sweep(design, {f"circuit.{key}": values}, boards=40, runs=32).table
-            short = next((k for k, row in enumerate(table) if row.board_yield < 0.9), len(table))
-            loosest = f"{values[short - 1]:g}" + "*" * (short == len(table))
-            rows[-1].append(loosest if short else f"not {values[0]:g}")
+            works = (value for value in values[::-1] if _yield(design, key, value) >= 0.9)
+            loosest = next(works, None)
+            rows[-1].append(
+                f"{loosest:g}" + "*" * (loosest == values[-1]) if loosest else f"not {values[0]:g}"
+            )
     title = "The loosest value for a 90% yield, 40 boards of 32 runs (* the loosest that was tried)"
     show(title, ["problem", *BUDGETS], rows)
 

@@ -76,7 +76,7 @@ def integrate(
     """
     if noise_interval:
         steps = held.Steps(noise_interval, float(np.ceil(noise_interval / step * (1 - 1e-9))), lead)
-        step = noise_interval / steps.count
+        step = noise_interval / steps.per_interval
     stop = float(times[-1])
     if stop / step > MAX_STEPS:
         raise InputError(

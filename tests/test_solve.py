@@ -137,7 +137,9 @@ def test_a_badly_scaled_linear_program_against_scipy(seed):
     ],
 )
 def test_users_own_problems(variables, objective, constraints, solution):
-    best = hoptank.solve(hoptank.Constrained(variables, objective, constraints)).best
+    problem = hoptank.Constrained(variables, objective, constraints)
+    # The integer program's optimum is a lone corner, which under 2% of the runs find.
+    best = hoptank.solve(problem, runs=8 * problem.usual_runs).best
     assert best.solution == pytest.approx(solution, rel=2e-3)
 
 

@@ -37,13 +37,13 @@ class Steps(NamedTuple):
 
     Attributes:
         interval: how long each noise sample is held.
-        count: the whole number of steps in one interval.
+        per_interval: the whole number of steps in one interval.
         lead: how far into a step the force is forecast, as a share of it. At 1/2 the order is 2. Less is of
             order 1, but stable for stiffer couplings: up to a rate of 2 / (1 + 2 lead) a step.
     """
 
     interval: float
-    count: float
+    per_interval: float
     lead: float
 
 
@@ -73,10 +73,10 @@ def integrate(
     program: Program, steps: Steps, block: Block, sources: Sources, times: Array, path: Array
 ) -> None:
     """Carry a block on through `times`, writing u to `path[:, 1:]`, shape (runs, times, neurons)."""
-    size, step = len(program.width), steps.interval / steps.count
+    size, step = len(program.width), steps.interval / steps.per_interval
     t, found_at = sources.clock[0], sources.clock[1]
     taken, k = int(t / step + _ROUNDING), 1
-    draw_gaussians(sources.keys, int(taken // steps.count), sources.samples, size)
+    draw_gaussians(sources.keys, int(taken // steps.per_interval), sources.samples, size)
     while k < len(times):
         end = (taken + 1) * step
         if found_at != t:
@@ -96,8 +96,8 @@ def integrate(
             if program.noise_lag:
                 _filter(sources, np.exp((t - end) / program.noise_lag))
             t, taken = end, taken + 1
-            if taken % steps.count == 0:
-                draw_gaussians(sources.keys, int(taken // steps.count), sources.samples, size)
+            if taken % steps.per_interval == 0:
+                draw_gaussians(sources.keys, int(taken // steps.per_interval), sources.samples, size)
     sources.clock[0], sources.clock[1] = t, found_at
 
 
