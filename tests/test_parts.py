@@ -213,6 +213,12 @@ def test_a_neuron_with_nothing_but_its_capacitor_and_its_noise_passes():
     assert leg.status == "passed", leg.detail
 
 
+def test_diodes_so_small_that_spices_own_leak_shows_pass():
+    design = on(random_design(3, seed=0, temperature=1e-6), amplifier="bjt")
+    leg = parts(design, ht.netlist(design))
+    assert leg.status == "passed", leg.detail
+
+
 def test_a_lost_node_is_named():
     deck = edited(ht.netlist(MULTIPLIED), r"\bmul3(_n)?\b", r"other\1")
     assert "no node mul3" in parts(MULTIPLIED, deck).detail

@@ -22,6 +22,8 @@ from hoptank.sim.check.parts.stages import seen
 
 # The first state's step is so short that its capacitor current swamps all else. It shows the start instead.
 LATER = slice(1, None)
+# The siemens that SPICE puts across every junction.
+_GMIN = 1e-12
 
 
 @dataclass
@@ -195,13 +197,12 @@ class Currents:
         if noise.diode_amps is None:
             pull = noise.drift_amps[i] * extra_drift(v, peak * heat, neuron.half_range)
             return {f"Xnoise{i}": {f"Xnoise{i}:gain": kick, f"Xnoise{i}:drift": -pull}}
-        junction = self.across(i) / (THERMAL_VOLTS * circuit.hardware.warmth)
-        return {f"Xnoise{i}": {f"Xnoise{i}:gain": kick}} | {
-            f"Ddrift{i}{way}": {
-                f"Ddrift{i}{way}": -sign * amps * diode_warming(circuit.hardware) * np.expm1(sign * junction)
-            }
-            for way, sign, amps in zip("ab", (1, -1), noise.diode_amps[:, i], strict=True)
-        }
+        currents, volts = {f"Xnoise{i}": {f"Xnoise{i}:gain": kick}}, self.across(i)
+        for way, sign, amps in zip("ab", (1, -1), noise.diode_amps[:, i], strict=True):
+            forward = np.expm1(sign * volts / (THERMAL_VOLTS * circuit.hardware.warmth))
+            diode = sign * amps * diode_warming(circuit.hardware) * forward + _GMIN * volts
+            currents[f"Ddrift{i}{way}"] = {f"Ddrift{i}{way}": -diode}
+        return currents
 
     @cached_property
     def _sources(self) -> Array:
