@@ -33,11 +33,13 @@ JOBS = {
 
 
 def rows():
+    # A child's peak memory starts from this process's own, so every child runs before anything large runs here.
+    shell = {name: in_a_process("-m", "hoptank", *arguments)[:2] for name, arguments in JOBS.items()}
     yield "--help", *in_a_process("-m", "hoptank", "--help")[:2]
     for name, arguments in JOBS.items():
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             inside = timed(lambda arguments=arguments: main(arguments), 2)[0]
-        yield name, *in_a_process("-m", "hoptank", *arguments)[:2], inside
+        yield name, *shell[name], inside
 
 
 def wrong_resistors():
@@ -54,5 +56,5 @@ def wrong_resistors():
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        show("Commands", ["hoptank", "from the shell, s", "MB", "in Python, s"], rows())
         show("One wrong resistor", ["deck", "planted", "named", "s", "MB"], wrong_resistors())
+        show("Commands", ["hoptank", "from the shell, s", "MB", "in Python, s"], rows())
