@@ -15,7 +15,7 @@ def test_a_random_circuit_passes(seed):
     assert error < 1e-3
 
 
-@pytest.mark.parametrize("seed", range(10, 40))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_random_imperfect_board_passes(seed):
     word, detail, _ = right_outcome("boards", seed)
     assert word == "passed", detail

@@ -121,6 +121,14 @@ def test_a_long_run_is_sampled_early_in_the_middle_and_late_and_says_so(keys, lo
     assert len(ht.plot_waveforms(verdict).axes) == 6
 
 
+def test_a_run_without_noise_is_taken_up_deep_in_saturation(monkeypatch):
+    monkeypatch.setattr(cross_check, "_PATH_SECONDS", 0.02)
+    verdict = ht.check(random_design(8, seed=1, tau=np.inf, duration=3000))
+    assert verdict.passed, verdict
+    lengths = np.diff(verdict.stretches).ravel()
+    assert lengths == pytest.approx(3 * [lengths[0]])
+
+
 def test_full_covers_the_whole_run(short_path):
     verdict = ht.check(NOISY, full=True)
     assert verdict.stretches == ((0, 6),)

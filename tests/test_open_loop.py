@@ -41,10 +41,8 @@ def test_the_loop_opens_for_a_large_network_and_the_parts_leg_still_sees_its_loa
     opened = ht.check(large)
     assert (opened.loop, ht.run("doublewell").loop) == ("open", "closed")
     assert opened.passed
-    weak = edited(ht.netlist(large), "^Einv inv (.*)", r"Einv stiff \1\nRout stiff inv 20")
-    assert {fault.part for fault in ht.check(large, netlist=weak).faults} == {
-        f"Xamp{i}:inverter" for i in range(150)
-    }
+    weak = edited(ht.netlist(large), "^Bout out (.*)", r"Bout stiff \1\nRout stiff out 50")
+    assert {fault.part for fault in ht.check(large, netlist=weak).faults} == {f"Xamp{i}" for i in range(150)}
 
 
 def test_without_the_library_auto_stays_closed_and_open_says_what_to_install(monkeypatch):

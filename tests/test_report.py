@@ -69,7 +69,7 @@ def test_a_failed_check_is_reported_and_the_deck_is_never_overwritten(command, s
     command("netlist", *design, "--set", "energy.bias=0.5", "-o", "deck.cir")
     assert command("check", *design, "--netlist", "deck.cir", "--report", "deck.cir")[0] == 2
     assert command("check", *design, "--netlist", "deck.cir", "--report", "out.html")[0] == 1
-    assert 'failed">FAILED: neuron 0' in Path("out.html").read_text()
+    assert 'failed">FAILED: Ibias0, at neuron 0' in Path("out.html").read_text()
 
 
 def test_900_neurons_make_a_small_page(monkeypatch):

@@ -30,8 +30,6 @@ from hoptank.sim.trace import Trace
 # The clock in a formula. The first group steps over the names of files.
 _TIME = re.compile(r"(^[ \t]*\.(?:inc|lib).*)|(?<![\w.])time\b", re.IGNORECASE | re.MULTILINE)
 _START = re.compile(r"\bic\s*=\s*(\{[^}]*\}|'[^']*'|\S+)")
-# A run may be taken up deep in saturation, where the extra drift is stiff, so its first step is this much shorter.
-_CAUTION = 100
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -107,7 +105,7 @@ class Bench:
             elif card.kind == "v" and card[1] in controls:
                 card[:] = _as_formula(card, wiring)
         steps = self.circuit.transient
-        first, longest = steps.first_step * header.time_unit / _CAUTION, steps.max_step * header.time_unit
+        first, longest = steps.first_step * header.time_unit, steps.max_step * header.time_unit
         deck = cards.deck([], first_step=first, max_step=longest, stop=(end - begin) * header.time_unit)
         clock = f"(time + {literal(begin * header.time_unit)})"
         return replace(deck, text=_TIME.sub(lambda match: match[1] or clock, deck.text))
