@@ -10,7 +10,7 @@ from hoptank.circuit.amplifiers.pair import diode_warming
 from hoptank.circuit.dynamics import Dynamics
 from hoptank.circuit.force import Buses, Force, Mix, Multipliers, Stage, Term
 from hoptank.circuit.model import Model
-from hoptank.circuit.parts import Circuit, Crossbar, Spread, Summers
+from hoptank.circuit.parts import Circuit, Crossbar, Summers
 from hoptank.circuit.scales import signal_bounds
 from hoptank.circuit.schedule import Constant
 from hoptank.circuit.values import Array, Matrix
@@ -105,7 +105,7 @@ class _Reader:
     def __init__(self, circuit: Circuit) -> None:
         self.circuit, hardware = circuit, circuit.hardware
         self.count = len(circuit.scales.signal_volts)
-        self.spread = circuit.spread or Spread.none(circuit.size, self.count)
+        self.spread = circuit.stage_errors
         self.gain = math.inf if hardware.amplifier == "ideal" or hardware.opamp_file else hardware.opamp_gain
         # A wire is at `volts * signal + rest`. Only a multiplier's differs from the design's.
         self.volts, self.rest = circuit.scales.signal_volts.copy(), np.zeros(self.count)

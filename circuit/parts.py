@@ -129,6 +129,11 @@ class Circuit:
         return 1.0 if self.neuron.linear else self.hardware.warmth
 
     @property
+    def stage_errors(self) -> Spread:
+        """The spread, or zeros where the board has none."""
+        return self.spread or Spread.none(self.size, len(self.scales.signal_volts))
+
+    @property
     def crossbars(self) -> list[Crossbar]:
         """The neurons' crossbar, then that of each stage of buses."""
         return [self.crossbar, *(stage.crossbar for stage in self.stages if isinstance(stage, Summers))]

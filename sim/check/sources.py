@@ -38,13 +38,13 @@ def run_sources(deck: Deck, stop: float, progress: Progress) -> Samples | str:
     sources = [f"n{i}" for i in range(header.neurons)]
     kept = _behind(sources, cards.elements, {f"u{i}" for i in range(header.neurons)})
     points = _POINTS_A_SAMPLE * stop / header.noise_interval
-    stretch = math.ceil(points / min(_MOST_POINTS, _MOST_VALUES / header.neurons))
+    longer = math.ceil(points / min(_MOST_POINTS, _MOST_VALUES / header.neurons))
     for card in cards.elements:
         text = " ".join(card) if id(card) in kept else ""
-        card[:] = _HOLD.sub(lambda hold: hold[1] + literal(stretch * parse_literal(hold[2])), text).split()
+        card[:] = _HOLD.sub(lambda hold: hold[1] + literal(longer * parse_literal(hold[2])), text).split()
     if missing := sorted(set(sources).difference(*(card.pins for card in cards.elements if card))):
         return missing[0]
-    interval = stretch * header.noise_interval
+    interval = longer * header.noise_interval
     step = _STEP * interval * header.time_unit
     alone = cards.deck([], first_step=step, max_step=step, stop=stop * header.time_unit)
     # The last hold is run to its end, so that it can be read like the others.

@@ -7,7 +7,7 @@ import numpy as np
 
 from hoptank.circuit.force import Buses, Control, Multipliers
 from hoptank.circuit.model import Model
-from hoptank.circuit.parts import Circuit, Spread
+from hoptank.circuit.parts import Circuit
 from hoptank.circuit.schedule import Linear, Schedule, Sine
 from hoptank.circuit.values import Array
 from hoptank.circuit.wiring import Wiring
@@ -64,7 +64,7 @@ def seen(circuit: Circuit, neuron: int, volts: Array) -> Array:
 def formula_outputs(model: Model, circuit: Circuit, readings: Readings, tolerance: float) -> Iterator[Output]:
     """The stages that are formulas at every level of amplifier, so that they follow any state at once."""
     wiring, units, full = Wiring(circuit), circuit.scales.signal_volts, circuit.scales.output_volts
-    errors = _spread(circuit).multipliers
+    errors = circuit.stage_errors.multipliers
 
     def scheduled(node: str, schedule: Schedule, found: Array, power: int = 1) -> Output:
         """`found` is in the schedule's own units, and is this `power` of the node's voltage."""
@@ -132,7 +132,7 @@ def amplifier_outputs(
     model: Model, circuit: Circuit, readings: Readings, tolerance: float
 ) -> Iterator[Output]:
     """The stages that may be made of real op-amps, at states where those have settled."""
-    wiring, hardware, neuron, spread = Wiring(circuit), circuit.hardware, model.neuron, _spread(circuit)
+    wiring, hardware, neuron, spread = Wiring(circuit), circuit.hardware, model.neuron, circuit.stage_errors
     full = circuit.scales.output_volts
     shortfall = 0.0 if hardware.amplifier == "ideal" else 1 / hardware.opamp_gain
 
@@ -169,7 +169,3 @@ def amplifier_outputs(
                 yield virtual_ground(f"X{name}", k, f"{name}_sum", name + "_raw" * stage.rectifying)
             if wiring.inverted[k]:
                 yield inverter(wiring.inverter_name(name), k, readings.volts(name))
-
-
-def _spread(circuit: Circuit) -> Spread:
-    return circuit.spread or Spread.none(circuit.size, len(circuit.scales.signal_volts))
