@@ -12,6 +12,8 @@ from hoptank.sim.progress import Progress
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+#: The longest that one wait may last, because on Windows Ctrl-C doesn't end a wait.
+WAIT_SECONDS = 0.2
 _ALONE = ContextVar("alone", default=False)
 
 
@@ -53,8 +55,11 @@ def run_all(work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progre
     pool = ThreadPoolExecutor(cores())
     try:
         futures = [pool.submit(run, k) for k in range(len(jobs))]
-        for future in wait(futures, return_when=FIRST_EXCEPTION).done:
-            future.result()
+        waiting = set(futures)
+        while waiting:
+            done, waiting = wait(waiting, WAIT_SECONDS, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
         return [future.result() for future in futures]
     finally:
         cancelled.set()

@@ -1,7 +1,7 @@
 """The reference integrator. It starts from the mathematics, and never from the circuit."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 
@@ -27,6 +27,8 @@ MAX_STEPS = 1e10
 _STAGE = "reference"
 # Multiply-adds a run between reports of progress.
 _WORK_PER_CALL = 1e8
+# The same for adaptive steps, whose number is not known beforehand.
+_WORK_PER_PAUSE = 1e7
 
 
 def simulate(
@@ -114,7 +116,8 @@ def integrate(
             else:
                 carry, quiet = None, np.zeros(path.shape[1:])
                 for run in range(len(state)):
-                    _follow(program, leg, quiet, None, path[run], state[run], ode.Work.of(program))
+                    for t in _follow(program, leg, quiet, None, path[run], state[run], ode.Work.of(program)):
+                        report(_STAGE, t / stop)
             wanted = slice(*np.searchsorted(saved, [first, last + 1]))
             u[runs, wanted] = path[:, saved[wanted] - first]
         report(_STAGE, 1.0)
@@ -134,26 +137,17 @@ def replay(
     noise = np.zeros_like(trace.u) if trace.noise is None else trace.noise
     path, work = trace.u.copy(), ode.Work.of(program)
     path[0] = u
-    stride = math.ceil(_WORK_PER_CALL / program.work)
-    for first in range(0, len(path) - 1, stride):
-        progress("replay", first / len(path))
-        leg = slice(first, first + stride + 1)
-        _follow(
-            program,
-            trace.time[leg],
-            noise[leg],
-            None if restart is None else restart[leg],
-            path[leg],
-            u,
-            work,
-        )
+    for t in _follow(program, trace.time, noise, restart, path, u, work):
+        progress("replay", (t - trace.time[0]) / (trace.time[-1] - trace.time[0]))
     return path
 
 
 def slopes(program: Program, times: Array, u: Array, noise: Array) -> Array:
     """du/dt at each of `times`, for that row of `u` and of `noise`."""
-    out = np.empty_like(u)
-    ode.slopes_along(program, times, u, noise, ode.Work.of(program).rows, out)
+    out, rows = np.empty_like(u), ode.Work.of(program).rows
+    stride = math.ceil(_WORK_PER_PAUSE / program.work)
+    for leg in (slice(first, first + stride) for first in range(0, len(times), stride)):
+        ode.slopes_along(program, times[leg], u[leg], noise[leg], rows, out[leg])
     return out
 
 
@@ -165,14 +159,20 @@ def _follow(
     path: Array,
     u: Array,
     work: ode.Work,
-) -> None:
+) -> Iterator[float]:
+    """`ode.follow` to the end. Before each stretch of work, it yields the last of `times` that it has reached."""
     restart = np.zeros(len(times), dtype=bool) if restart is None else restart
-    reached = ode.follow(program, times, noise, restart, path, u, TOLERANCE, work)
-    if reached < len(times):
-        raise SimulatorError(
-            f"the reference integrator could not get past t = {times[reached - 1]:g}, where |u| is"
-            f" {np.abs(u).max():.3g}: the network diverges, or is too stiff"
+    reached, allowance = 1, math.ceil(_WORK_PER_PAUSE / program.work)
+    while reached < len(times):
+        yield float(times[reached - 1])
+        reached, stuck = ode.follow(
+            program, times, noise, restart, path, u, TOLERANCE, work, reached, allowance
         )
+        if stuck:
+            raise SimulatorError(
+                f"the reference integrator could not get past t = {times[reached - 1]:g}, where |u| is"
+                f" {np.abs(u).max():.3g}: the network diverges, or is too stiff"
+            )
 
 
 def _itinerary(dynamics: Dynamics, times: Array, parts: int) -> tuple[Array, NDArray[np.int64]]:

@@ -35,6 +35,7 @@ _ERROR = np.array([71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 
 _STIFF_STEPS = 15
 _MAX_STAGES = 250
 _MAX_ATTEMPTS = 10_000_000
+_STEP, _STIFF, _DONE, _ATTEMPTS, _ALLOWANCE = range(5)
 
 
 class Work(NamedTuple):
@@ -48,7 +49,8 @@ class Work(NamedTuple):
     spare: Array
     # The dominant eigenvector, kept to start the next power iteration.
     mode: Array
-    # The next step's length, and how many steps in a row stability has limited.
+    # The next step's length, and how many steps in a row stability has limited. Then, for a pause to resume from,
+    # how much of the present interval is done, in how many attempts; and the slopes left before the next pause.
     memory: Array
 
     @staticmethod
@@ -63,7 +65,7 @@ class Work(NamedTuple):
             error,
             spare,
             mode,
-            np.array([np.inf, 0]),
+            np.array([np.inf, 0, 0, 0, 0]),
         )
 
 
@@ -102,6 +104,7 @@ def slopes_along(
 def dormand_prince_step(program: Program, t: float, h: float, u: Array, noise: Array, work: Work) -> float:
     """One step of order 5 into `work.trial`. Returns an estimate of the fastest rate."""
     slopes, trial = work.slopes, work.trial
+    work.memory[_ALLOWANCE] -= 6
     for stage in range(1, 7):
         for i in range(len(u)):
             change = 0.0
@@ -123,6 +126,7 @@ def chebyshev_step(
 ) -> None:
     """One step of order 2 into `work.trial`, with enough stages to be stable for eigenvalues down to -`rate`."""
     stages = max(2, 1 + int(np.sqrt(1 + 1.54 * h * rate)))
+    work.memory[_ALLOWANCE] -= stages
     w0 = 1 + 2 / (13 * stages**2)
     angle = stages * np.arccosh(w0)
     w1 = (w0**2 - 1) / (stages * np.sqrt(w0**2 - 1) / np.tanh(angle) - w0)
@@ -154,14 +158,16 @@ def chebyshev_step(
 def advance(
     program: Program, start: float, span: float, u: Array, noise: Array, tolerance: float, work: Work
 ) -> bool:
-    """Carry `u` from `start` over `span`, with adaptive steps. False if it can't be done."""
-    h, stiff_steps = work.memory[0], work.memory[1]
-    slope(program, start, u, noise, work.rows, work.slopes[0])
-    # Counted from `start`, so that the shortest steps don't vanish in the rounding of a late time.
-    done = 0.0
-    for _ in range(_MAX_ATTEMPTS):
-        if done >= span or not h > 1e-16 * done + 1e-200:
-            break
+    """Carry `u` from `start` over `span` with adaptive steps, or until the allowance is spent. False if it is stuck."""
+    memory = work.memory
+    # `done` is counted from `start`, so that the shortest steps don't vanish in the rounding of a late time.
+    h, stiff_steps, done = memory[_STEP], memory[_STIFF], memory[_DONE]
+    if not memory[_ATTEMPTS]:
+        slope(program, start, u, noise, work.rows, work.slopes[0])
+    while done < span and memory[_ALLOWANCE] > 0:
+        if memory[_ATTEMPTS] == _MAX_ATTEMPTS or not h > 1e-16 * done + 1e-200:
+            return False
+        memory[_ATTEMPTS] += 1
         step, order = min(h, span - done), 5
         if stiff_steps >= _STIFF_STEPS:
             rate = _fastest_rate(program, start + done, u, noise, work)
@@ -182,8 +188,8 @@ def advance(
             done = span if step == span - done else done + step
             for i in range(len(u)):
                 u[i], work.slopes[0, i] = work.trial[i], work.slopes[6, i]
-    work.memory[0], work.memory[1] = h, stiff_steps
-    return done >= span
+    memory[_STEP], memory[_STIFF], memory[_DONE] = h, stiff_steps, done
+    return True
 
 
 @kernel
@@ -196,18 +202,27 @@ def follow(
     u: Array,
     tolerance: float,
     work: Work,
-) -> int:
-    """Carry `u` through `times`, writing it to `path[1:]`. Returns how many times it reached.
+    first: int,
+    allowance: int,
+) -> tuple[int, bool]:
+    """Carry `u` through `times[first:]`, writing it to `path`. Returns how many times it reached, and if it is stuck.
+
+    It pauses after about `allowance` slopes, so that Python can hear Ctrl-C. Called again with that count
+    as `first`, it takes the very steps that it would have taken without the pause.
 
     `noise[k]` is held over the step that ends at `times[k]`. Where `restart[k]`, the next step sets
     out from what `path[k]` held on entry.
     """
-    for k in range(1, len(times)):
-        if not advance(program, times[k - 1], times[k] - times[k - 1], u, noise[k], tolerance, work):
-            return k
+    work.memory[_ALLOWANCE] = allowance
+    for k in range(first, len(times)):
+        span = times[k] - times[k - 1]
+        stuck = not advance(program, times[k - 1], span, u, noise[k], tolerance, work)
+        if stuck or work.memory[_DONE] < span:
+            return k, stuck
+        work.memory[_DONE] = work.memory[_ATTEMPTS] = 0
         for i in range(len(u)):
             path[k, i], u[i] = u[i], path[k, i] if restart[k] else u[i]
-    return len(times)
+    return len(times), False
 
 
 @kernel
@@ -222,6 +237,7 @@ def _fastest_rate(program: Program, t: float, u: Array, noise: Array, work: Work
             # The small constant part lets a neuron back in that was saturated when the mode was last found.
             work.trial[i] = u[i] + nudge * (mode[i] / length + 0.01 * np.cos(i * i))
         slope(program, t, work.trial, noise, work.rows, mode)
+        work.memory[_ALLOWANCE] -= 1
         rate, previous = _distance(mode, work.slopes[0]) / (_distance(work.trial, u) + 1e-300), rate
         for i in range(len(u)):
             mode[i] -= work.slopes[0, i]
