@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from hoptank import landscapes
 from hoptank.circuit.energy import Quadratic
@@ -25,8 +26,8 @@ BUILTINS: dict[str, Callable[[], Design | Problem]] = {
 }
 
 
-def builtin(name: str) -> Design | Problem | None:
-    """The built-in of that name, if there is one. `rastrigin7` has seven dimensions."""
+def builtin(name: str) -> Callable[[], Design | Problem] | None:
+    """What makes the built-in of that name, if there is one. `rastrigin7` has seven dimensions."""
     if sized := re.fullmatch(r"rastrigin([0-9]{1,9})", name.lower()):
-        return landscapes.rastrigin(int(sized[1]))
-    return BUILTINS[name.lower()]() if name.lower() in BUILTINS else None
+        return partial(landscapes.rastrigin, int(sized[1]))
+    return BUILTINS.get(name.lower())

@@ -5,22 +5,23 @@ import json
 import logging
 import os
 import shlex
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import closing
-from functools import cache
+from contextlib import closing, suppress
+from functools import cache, partial
 from importlib.metadata import version
 
 from hoptank.builtins import BUILTINS
 from hoptank.circuit.errors import DesignNote, InputError
+from hoptank.circuit.inputs import forget_inputs
 from hoptank.commands import check, export, netlist, power, run, solve, sweep
 from hoptank.commands.options import setting
 from hoptank.loading import load
 from hoptank.problem_files import FORMATS
 from hoptank.progress_bar import ProgressBar
 from hoptank.sim.errors import SimulatorError
+from hoptank.terminal import interruptible, show
 
 BAD_INPUT, SIMULATOR_FAILED, INTERRUPTED = 2, 3, 130
 
@@ -31,17 +32,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     args.command = shlex.join(["hoptank", *(sys.argv[1:] if argv is None else argv)])
     logging.basicConfig(format="%(name)s: %(message)s")
     logging.getLogger("hoptank").setLevel(logging.INFO)
-    # Unwinding, as Ctrl-C does, is what stops ngspice and removes half-written files.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    forget_inputs()
+    interrupted = partial(_fail, args, "interrupted", INTERRUPTED)
     try:
-        with warnings.catch_warnings(), closing(ProgressBar()) as progress:
+        with interruptible(interrupted), warnings.catch_warnings(), closing(ProgressBar()) as progress:
             warnings.simplefilter("once", DesignNote)
             # Any library that touches the filters makes Python forget what it has shown.
-            note = cache(lambda text: print(f"hoptank: note: {text}", file=sys.stderr))
+            note = cache(lambda text: show(f"hoptank: note: {text}", sys.stderr))
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             design = load(args.problem, format=args.format, settings=dict(args.set))
             outcome = args.execute(design, args, progress)
-        print(json.dumps(outcome.data) if args.json else outcome.text, flush=True)
+        show(json.dumps(outcome.data) if args.json else outcome.text, sys.stdout)
     except InputError as error:
         return _fail(args, str(error), BAD_INPUT)
     except BrokenPipeError:
@@ -50,17 +51,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     except (SimulatorError, OSError, MemoryError) as error:
         return _fail(args, str(error) or "out of memory", SIMULATOR_FAILED)
+    except ImportError as error:
+        library = error.name or "a library"
+        return _fail(args, f"can't load {library}: {error}; install it again", SIMULATOR_FAILED)
     except KeyboardInterrupt:
-        return _fail(args, "interrupted", INTERRUPTED)
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+        return interrupted()
     return outcome.status
 
 
 def _fail(args: argparse.Namespace, message: str, status: int) -> int:
-    print(f"hoptank: error: {message}", file=sys.stderr)
-    if args.json:
-        print(json.dumps({"error": message}))
+    # The terminal may be gone.
+    with suppress(OSError):
+        show(f"hoptank: error: {message}", sys.stderr)
+        if args.json:
+            show(json.dumps({"error": message}), sys.stdout)
     return status
 
 

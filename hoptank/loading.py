@@ -2,14 +2,16 @@
 
 import os
 import tomllib
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from hoptank.builtins import BUILTINS, builtin
 from hoptank.circuit.energy import Energy, Quadratic
-from hoptank.circuit.errors import InputError, located
+from hoptank.circuit.errors import DesignNote, InputError, located
 from hoptank.circuit.formats.text import read_text
+from hoptank.circuit.inputs import protect
 from hoptank.circuit.model import Model
 from hoptank.circuit.problems.maxcut import MaxCut
 from hoptank.circuit.problems.problem import Problem
@@ -40,7 +42,7 @@ def load(source: Any, *, format: str | None = None, settings: Mapping[str, Any] 
         settings: values by `table.key`, such as `{"anneal.duration": 50}`. They override the source's own.
     """
     if _is_design_file(source, format):
-        text = read_text(Path(source))
+        text = read_text(protect(Path(source)))
         with located(f"{source}: "):
             tables = _anchored(_parse(text), Path(source).parent)
             return _checked(_from_tables(with_settings(tables, settings or {}), Path(source).parent))
@@ -110,10 +112,13 @@ def _as_design(source: Any) -> Design | Problem:
 
 
 def _named(name: str, format: str | None, folder: Path, tables: Table) -> Design:
-    if format is None and (design := builtin(name)):
-        return revised(design, tables)
-    if name.replace("-", "_").isidentifier() and not os.path.lexists(folder / name):
+    path = folder / name
+    if format is None and (make := builtin(name)):
+        if not os.path.lexists(path) or path.is_dir():
+            return revised(make(), tables)
+        warnings.warn(f"{path} is a file, so it is read in place of the built-in", DesignNote, stacklevel=2)
+    if name.replace("-", "_").isidentifier() and not os.path.lexists(path):
         raise InputError(f"{name!r} is neither a file nor a built-in; {alternatives(name, BUILTINS)}")
     options = check_keys(tables.get("problem", {}), tables.get("problem", {}), "problem")
-    stated = read_problem(folder / name, format, options.get("instance"))
+    stated = read_problem(protect(path), format, options.get("instance"))
     return revised(_as_design(stated), tables | {"problem": _without(options, "instance")})

@@ -5,14 +5,17 @@ import io
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO, cast
 
 import numpy as np
 
 from hoptank.circuit.errors import InputError
+from hoptank.circuit.inputs import claimed
+from hoptank.sim.janitor import watched
 from hoptank.sim.trace import Trace
 
 
@@ -20,7 +23,7 @@ from hoptank.sim.trace import Trace
 def replacing(path: Path) -> Iterator[TextIO]:
     """A file that takes the place of `path` once the block has ended well.
 
-    It is opened first, so a path that can't be written is refused before a long run, not after it.
+    It is opened first, so an input, or a path that can't be written, is refused before a long run and not after it.
     """
     try:
         # A device or a pipe, such as /dev/stdout, can only be written in place.
@@ -28,11 +31,25 @@ def replacing(path: Path) -> Iterator[TextIO]:
             with path.open("w", encoding="utf-8", newline="\n") as file:
                 yield file
             return
-        target = path.resolve()
-        draft = target.with_name(f".hoptank-{secrets.token_hex(6)}.part")
+        target = Path(os.path.realpath(path))
+        # It has no name, so nothing is left of it however the run ends.
+        with (
+            claimed(path),
+            tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=target.parent) as file,
+        ):
+            yield cast(TextIO, file)
+            file.seek(0)
+            _put(cast(BinaryIO, file.buffer), target)
+    except OSError as error:
+        raise InputError(f"can't write {path}: {error.strerror}") from None
+
+
+def _put(content: BinaryIO, target: Path) -> None:
+    draft = target.with_name(f".hoptank-{secrets.token_hex(6)}.part")
+    with watched(draft):
         try:
-            with draft.open("x", encoding="utf-8", newline="\n") as file:
-                yield file
+            with draft.open("xb") as file:
+                shutil.copyfileobj(content, file)
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():
@@ -40,8 +57,6 @@ def replacing(path: Path) -> Iterator[TextIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"can't write {path}: {error.strerror}") from None
 
 
 def write_trace(trace: Trace, file: TextIO) -> None:
@@ -73,7 +88,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def distinct(*paths: Path | None) -> None:
     """Refuse outputs of one command that would overwrite each other."""
-    named = [path.resolve() for path in paths if path]
+    named = [os.path.realpath(path) for path in paths if path]
     for path in named:
         if named.count(path) > 1:
             raise InputError(f"{path} is named for two outputs; give each its own file")

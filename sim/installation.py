@@ -2,6 +2,7 @@
 
 import ctypes.util
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -14,6 +15,13 @@ HOW_TO_INSTALL = (
     "Install it with `sudo apt-get install ngspice libngspice0` (Debian, Ubuntu),"
     " `brew install ngspice libngspice` (macOS) or `conda install -c conda-forge ngspice`"
 )
+# From the program's prefix. The last is where Windows's two archives put it, when they are unpacked side by side.
+_LIBRARIES = (
+    "bin/*ngspice*.dll",
+    "lib*/libngspice.*",
+    "lib/*/libngspice.*",
+    "../Spice64_dll/dll-vs/ngspice.dll",
+)
 
 
 def find_ngspice() -> str:
@@ -21,9 +29,10 @@ def find_ngspice() -> str:
     if chosen := os.environ.get("HOPTANK_NGSPICE"):
         found, problem = shutil.which(chosen), f"HOPTANK_NGSPICE is {chosen}, which is not a program"
     else:
-        own = Path(sys.prefix, "ngspice", "bin")
-        found = shutil.which("ngspice", path=own) or shutil.which("ngspice")
-        problem = "ngspice is not installed"
+        # On Windows, `ngspice` itself opens a window.
+        name = "ngspice_con" if platform.system() == "Windows" else "ngspice"
+        found = shutil.which(name, path=Path(sys.prefix, "ngspice", "bin")) or shutil.which(name)
+        problem = f"{name} is not installed"
     if not found:
         raise SimulatorError(f"{problem}. {HOW_TO_INSTALL}, or set HOPTANK_NGSPICE to its path")
     return str(Path(found).absolute())
@@ -31,8 +40,8 @@ def find_ngspice() -> str:
 
 def ngspice_version() -> str:
     """Such as "ngspice 39"."""
-    said = subprocess.run([find_ngspice(), "-v"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    return " ".join(["ngspice", *re.findall(r"ngspice-(\S+)", said.stdout)[:1]])
+    said = subprocess.run([find_ngspice(), "-v"], stdin=subprocess.DEVNULL, capture_output=True)
+    return " ".join(["ngspice", *re.findall(r"ngspice-(\S+)", said.stdout.decode(errors="replace"))[:1]])
 
 
 def find_library() -> str | None:
@@ -40,9 +49,11 @@ def find_library() -> str | None:
     if chosen := os.environ.get("NGSPICE_LIBRARY_PATH"):
         return chosen
     prefix = Path(find_ngspice()).resolve().parent.parent
-    beside = sorted(
-        path for pattern in ("lib*/libngspice.*", "lib/*/libngspice.*") for path in prefix.glob(pattern)
-    )
+    places = [prefix.glob(pattern) for pattern in _LIBRARIES]
+    # Homebrew keeps the program in BREW/Cellar/ngspice/VERSION, and the library in a keg of its own.
+    if prefix.match("Cellar/*/*"):
+        places += [prefix.parents[2].glob(f"{keg}lib/libngspice.*") for keg in ("opt/libngspice/", "")]
+    beside = [str(path) for place in places for path in sorted(place) if path.suffix not in (".a", ".la")]
     if beside or os.environ.get("HOPTANK_NGSPICE"):
-        return next((str(path) for path in beside if path.suffix not in (".a", ".la")), None)
+        return next(iter(beside), None)
     return ctypes.util.find_library("ngspice")

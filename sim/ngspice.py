@@ -10,12 +10,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from hoptank.circuit.deck import Deck
 from hoptank.circuit.errors import InputError
+from hoptank.sim import janitor
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.installation import find_ngspice
 from hoptank.sim.open_loop import OpenLoop, open_deck
@@ -47,9 +48,7 @@ def run_deck(
     """
     program = find_ngspice()
     _require_room(deck, stop, points)
-    folder = Path(tempfile.mkdtemp(prefix="hoptank-"))
-    keep = False
-    try:
+    with _scratch() as folder:
         command = _prepare(program, folder, deck.until(stop), loop)
         trouble = _supervise(command, folder, deck, stop, points, progress)
         raw = read_raw(folder / "out.raw", points)
@@ -60,15 +59,24 @@ def run_deck(
             failure = f"ngspice stopped at t = {recording.end:g} of {stop:g}{_reasons(trouble, folder)}"
             recording = replace(recording, failure=failure)
         yield recording
-    except SimulatorError as error:
-        keep = True
-        (folder / "out.raw").unlink(missing_ok=True)
-        kept = SimulatorError(f"{error}. The deck and the log are in {folder}")
-        kept.folder = folder
-        raise kept from None
-    finally:
-        if not keep:
-            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """A folder for one run, which only a `SimulatorError` leaves behind."""
+    folder, keep = Path(tempfile.mkdtemp(prefix="hoptank-")), False
+    with janitor.watched(folder):
+        try:
+            yield folder
+        except SimulatorError as error:
+            keep = True
+            (folder / "out.raw").unlink(missing_ok=True)
+            kept = SimulatorError(f"{error}. The deck and the log are in {folder}")
+            kept.folder = folder
+            raise kept from None
+        finally:
+            if not keep:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _require_room(deck: Deck, stop: float, points: int) -> None:
@@ -106,19 +114,14 @@ def _supervise(
         "OPENBLAS_NUM_THREADS": "1",
         "SPICE_ASCIIRAWFILE": "0",
     }
-    with (folder / "ngspice.log").open("wb") as log:
+    with (folder / "ngspice.log").open("wb") as log, ExitStack() as running:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
         try:
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd=deck.folder or folder,
-                env=environment,
+            process = running.enter_context(
+                janitor.child(command, cwd=deck.folder or folder, env=environment, **streams)
             )
         except OSError as error:
             raise SimulatorError(f"can't start {command[0]}: {error.strerror}") from None
-    try:
         share, moved = 0.0, time.monotonic()
         while process.poll() is None:
             progress("ngspice", share)
@@ -133,9 +136,6 @@ def _supervise(
                 share, moved = reached, time.monotonic()
             elif time.monotonic() - moved > patience:
                 return f"it made no headway for {patience:.0f} s"
-    finally:
-        process.kill()
-        process.wait()
     progress("ngspice", 1.0)
     if process.returncode < 0:
         return f"signal {-process.returncode} ended it: {signal.strsignal(-process.returncode)}"
@@ -147,5 +147,5 @@ def _reasons(trouble: str | None, folder: Path) -> str:
     complaint = re.search(
         r"^.*(error|too small|singular|unknown|no space).*(\n {2,}\S.*)?", log, re.IGNORECASE | re.MULTILINE
     )
-    reasons = [trouble, complaint and f'it says "{" ".join(complaint[0].split())[:300]}"']
+    reasons = [trouble, complaint and f'it says "{" ".join(complaint[0].split())[:600]}"']
     return f" ({'; '.join(filter(None, reasons))})" if any(reasons) else ""

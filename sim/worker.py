@@ -26,7 +26,6 @@ class Driver(NgSpiceShared):  # type: ignore[misc]
     def __init__(self, loop: Instructions, out: BinaryIO) -> None:
         self.loop, self.out = loop, out
         self.forecast = Forecast(len(loop.followed), rate=loop.rate, volts=loop.volts)
-        self.parent = os.getppid()
         self.row: Array | None = None
         super().__init__()
 
@@ -76,8 +75,6 @@ class Driver(NgSpiceShared):  # type: ignore[misc]
         self.forecast.learn(row[0], row[self.columns :], kinked)
         self.row = row
         self.out.write(row[: self.columns].data)
-        if os.getppid() != self.parent:
-            os._exit(1)
         return 0
 
     def _pace(
@@ -103,8 +100,18 @@ def main(folder: Path) -> None:
     os.chdir(folder)
     os.environ["SPICE_USERINIT_DIR"] = str(folder)
     NgSpiceShared.LIBRARY_PATH = loop.library.replace("{", "{{").replace("}", "}}")
+    # On Windows, PySpice looks under this for the code models.
+    NgSpiceShared.NGSPICE_PATH = Path(loop.library).parent.parent
     with (folder / "out.raw").open("wb", buffering=0) as out:
-        driver = Driver(loop, out)
+        try:
+            driver = Driver(loop, out)
+        # The second is for a library that loads, but lacks ngspice's functions.
+        except (OSError, AttributeError) as error:
+            reason = str(error).partition("  Additionally")[0]
+            sys.exit(
+                f"Error: ngspice's shared library {loop.library} won't load. Set NGSPICE_LIBRARY_PATH to one that"
+                f" does, or pass --loop closed. The loader says: {reason}"
+            )
         os.chdir(includes)
         driver.simulate((folder / "deck.cir").read_text(encoding="utf-8"))
     # Taking a large circuit apart takes the library longer than leaving does.

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hoptank.circuit.board.catalogue import engineering
-from hoptank.commands.outcome import Outcome, spare_input
+from hoptank.commands.outcome import Outcome
 from hoptank.design import Design
 from hoptank.sim.progress import Progress
 
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     from hoptank.exporting import export
 
-    files = {name: spare_input(path, args) for name in _FILES if (path := getattr(args, name))}
+    files = {name: path for name in _FILES if (path := getattr(args, name))}
     board = export(design, bom=args.bom, kicad=args.kicad, schematic=args.schematic)
     circuit = board.circuit
     seconds = circuit.duration * circuit.scales.time_unit

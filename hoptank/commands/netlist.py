@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
-    with output_file(args.output, args) as file:
+    with output_file(args.output) as file:
         deck = api.netlist(design, subckt=args.subckt, seed=args.seed or 0)
         header = deck.header
         if file is None:

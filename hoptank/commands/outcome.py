@@ -1,11 +1,9 @@
 """What a command hands back, and the files that it writes on the way."""
 
-from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from hoptank.circuit.errors import InputError
 from hoptank.circuit.model import Model
 from hoptank.circuit.theorem import theorem_conditions
 from hoptank.output import replacing
@@ -28,14 +26,6 @@ def with_theorem(outcome: Outcome, model: Model) -> Outcome:
     return Outcome(text, outcome.data | {"theorem": conditions.as_dict()}, outcome.status)
 
 
-def output_file(path: Path | None, args: Namespace) -> AbstractContextManager[TextIO | None]:
+def output_file(path: Path | None) -> AbstractContextManager[TextIO | None]:
     """The file that an option names, if it was given."""
-    return nullcontext() if path is None else replacing(spare_input(path, args))
-
-
-def spare_input(path: Path, args: Namespace, *others: Path | None) -> Path:
-    """`path`, unless it is the command's own problem or one of the `others` that it reads."""
-    inputs = [read for read in (Path(args.problem), *others) if read and read.exists()]
-    if path.exists() and any(map(path.samefile, inputs)):
-        raise InputError(f"{path} is the input; write to another file")
-    return path
+    return nullcontext() if path is None else replacing(path)

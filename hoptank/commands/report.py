@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from hoptank.commands.outcome import output_file, spare_input
+from hoptank.commands.outcome import output_file
 
 
 def add_report(parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_report(parser: ArgumentParser) -> None:
 @contextmanager
 def reporting(args: Namespace, *inputs: Path | None) -> Iterator[Callable[[Any], None]]:
     """A function that writes a result's page, if one was asked for. A bad path is refused before the run."""
-    with output_file(args.report and spare_input(args.report, args, *inputs), args) as file:
+    with output_file(args.report) as file:
 
         def write(result: Any) -> None:
             if file:

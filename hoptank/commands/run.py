@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
-    with output_file(args.trace, args) as file:
+    with output_file(args.trace) as file:
         trace = api.run(
             design,
             engine=args.engine,

@@ -71,8 +71,8 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     distinct(store, args.table, args.plot, args.report)
     kind = args.plot and choice("the plot's extension", args.plot.suffix[1:], _PLOTS)
     with (
-        output_file(args.table, args) as table,
-        output_file(args.plot, args) as plot,
+        output_file(args.table) as table,
+        output_file(args.plot) as plot,
         reporting(args) as report,
     ):
         result = sweep(

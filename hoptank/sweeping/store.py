@@ -3,11 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from hoptank.circuit.errors import InputError
+from hoptank.circuit.inputs import claimed
 from hoptank.sweeping.jobs import Finished, Job, Study
 from hoptank.sweeping.provenance import SOURCE
 
@@ -61,7 +62,10 @@ def opened(path: Path | None) -> Iterator[Store]:
     """The store at `path`, made if there is none, or one in memory. Any other file is left untouched."""
     try:
         place = path.absolute() if path else ":memory:"
-        with closing(sqlite3.connect(place, timeout=60, isolation_level=None)) as connection:
+        with (
+            claimed(path) if path else nullcontext(),
+            closing(sqlite3.connect(place, timeout=60, isolation_level=None)) as connection,
+        ):
             application, stored, tables = connection.execute(_IDENTITY).fetchone()
             # SQLite takes a file of one byte for an empty database.
             if not (application or tables or (path and path.stat().st_size)):

@@ -1,17 +1,23 @@
 """Where a sweep's jobs run: in this process, in a process a core, or on a Dask cluster."""
 
 import os
+import shutil
+import signal
+import tempfile
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import islice
+from multiprocessing import Pipe
+from pathlib import Path
 from typing import Any
 
 from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.sim.errors import SimulatorError
+from hoptank.sim.janitor import watched
+from hoptank.sim.parallel import WAIT_SECONDS
 from hoptank.sweeping.jobs import Finished, Job, Study, perform
 from hoptank.sweeping.provenance import computed_by
 
@@ -67,7 +73,7 @@ def _completed(
             running[executor.submit(perform, studies[job.study], job)] = job
         if not running:
             return
-        done = wait(running, return_when=FIRST_COMPLETED).done
+        done = wait(running, WAIT_SECONDS, FIRST_COMPLETED).done
         # Good results first, so that they are saved before a failure ends the round.
         for future in sorted(done, key=lambda each: each.cancelled() or each.exception() is not None):
             if future.cancelled():
@@ -81,21 +87,39 @@ def _processes(count: int) -> Iterator[tuple[Executor, int]]:
     from loky import ProcessPoolExecutor
 
     one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    executor = ProcessPoolExecutor(count, initializer=_settle_in, initargs=(os.getpid(),), env=one_thread)
-    try:
-        yield executor, count
-    finally:
-        executor.shutdown(kill_workers=True)
+    lifeline, held = Pipe(duplex=False)
+    with lifeline, held, _shared_folder() as folder:
+        environment = one_thread | {"TMPDIR": str(folder)}
+        executor = ProcessPoolExecutor(count, initializer=_settle_in, initargs=(lifeline,), env=environment)
+        try:
+            yield executor, count
+        finally:
+            executor.shutdown(kill_workers=True)
 
 
-def _settle_in(parent: int) -> None:
-    """Leave the notes to the sweep's own process, and go when that does, however it was ended."""
+@contextmanager
+def _shared_folder() -> Iterator[Path]:
+    """For the workers' files, since a worker that is killed mid-run can't remove its own."""
+    with watched(folder := Path(tempfile.mkdtemp(prefix="hoptank-"))):
+        try:
+            yield folder
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        # What is left are the decks and logs of failed runs, which the result names.
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _settle_in(lifeline: Any) -> None:
+    """Leave notes and Ctrl-C to the sweep's own process. However that ends, its end of the pipe closes."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.simplefilter("ignore", DesignNote)
     threading.Thread(target=watch, daemon=True).start()
 
