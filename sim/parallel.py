@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -30,6 +30,29 @@ def one_core() -> Iterator[None]:
 def cores() -> int:
     """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def aside(work: Callable[[threading.Event], Result]) -> Result:
+    """`work`, in a thread that Ctrl-C leaves behind: for long calls into a library, which can't be interrupted.
+
+    Between such calls, `work` should give up once the event is set.
+    """
+    abandoned = threading.Event()
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(abandoned))
+        except BaseException as error:
+            future.set_exception(error)
+
+    try:
+        threading.Thread(target=run, daemon=True).start()
+        while not future.done():
+            wait([future], WAIT_SECONDS)
+        return future.result()
+    finally:
+        abandoned.set()
 
 
 def run_all(work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress) -> list[Result]:

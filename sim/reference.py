@@ -1,6 +1,7 @@
 """The reference integrator. It starts from the mathematics, and never from the circuit."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
@@ -25,10 +26,11 @@ from hoptank.sim.trace import Trace
 TOLERANCE = 1e-8
 MAX_STEPS = 1e10
 _STAGE = "reference"
-# Multiply-adds a run between reports of progress.
-_WORK_PER_CALL = 1e8
-# The same for adaptive steps, whose number is not known beforehand.
-_WORK_PER_PAUSE = 1e7
+# Multiply-adds a run in one leg.
+_WORK_PER_LEG = 1e8
+# A kernel pauses this often, to report progress and hear Ctrl-C, and first after this many multiply-adds a run.
+_PAUSE_SECONDS = 0.1
+_WORK_TO_FIRST_PAUSE = 2e6
 
 
 def simulate(
@@ -86,7 +88,7 @@ def integrate(
         )
     program = compile_program(dynamics, stop)
     rough = program if precision == np.float64 else compile_program(dynamics, stop, precision)
-    stops, cuts = _itinerary(dynamics, times, math.ceil(stop / step * program.work / _WORK_PER_CALL))
+    stops, cuts = _itinerary(dynamics, times, math.ceil(stop / step * program.work / _WORK_PER_LEG))
     warm = dynamics.temperature(stops) > 0
     saved = np.searchsorted(stops, times)
     keys = stream(seed, "noise").integers(2**64, size=len(starts), dtype=np.uint64)
@@ -98,7 +100,7 @@ def integrate(
         state, own_keys = starts[runs].copy(), np.resize(keys[runs], width)
         white = ito.Sources.of(rough, own_keys)
 
-        def noisy_from(t: float) -> Callable[[Array, Array], None]:
+        def noisy_from(t: float) -> Callable[..., None]:
             block = sphere.Block.at(rough, state, width)
             if noise_interval:
                 return partial(held.integrate, rough, steps, block, held.Sources.at(rough, own_keys, t))
@@ -106,12 +108,14 @@ def integrate(
 
         carry = None
         for first, last in pairwise(cuts):
-            report(_STAGE, stops[first] / stop)
             leg = stops[first : last + 1]
             path = np.repeat(state[:, None], len(leg), axis=1)
             if warm[first] or warm[first + 1]:
                 carry = carry or noisy_from(leg[0])
-                carry(leg, path)
+                place, allowances = np.array([1, 0]), _allowances(program)
+                while place[0] < len(leg):
+                    report(_STAGE, leg[place[0] - 1] / stop)
+                    carry(leg, path, place, next(allowances))
                 state = path[:, -1].copy()
             else:
                 carry, quiet = None, np.zeros(path.shape[1:])
@@ -145,7 +149,7 @@ def replay(
 def slopes(program: Program, times: Array, u: Array, noise: Array) -> Array:
     """du/dt at each of `times`, for that row of `u` and of `noise`."""
     out, rows = np.empty_like(u), ode.Work.of(program).rows
-    stride = math.ceil(_WORK_PER_PAUSE / program.work)
+    stride = next(_allowances(program))
     for leg in (slice(first, first + stride) for first in range(0, len(times), stride)):
         ode.slopes_along(program, times[leg], u[leg], noise[leg], rows, out[leg])
     return out
@@ -162,17 +166,26 @@ def _follow(
 ) -> Iterator[float]:
     """`ode.follow` to the end. Before each stretch of work, it yields the last of `times` that it has reached."""
     restart = np.zeros(len(times), dtype=bool) if restart is None else restart
-    reached, allowance = 1, math.ceil(_WORK_PER_PAUSE / program.work)
+    reached, allowances = 1, _allowances(program)
     while reached < len(times):
         yield float(times[reached - 1])
         reached, stuck = ode.follow(
-            program, times, noise, restart, path, u, TOLERANCE, work, reached, allowance
+            program, times, noise, restart, path, u, TOLERANCE, work, reached, next(allowances)
         )
         if stuck:
             raise SimulatorError(
                 f"the reference integrator could not get past t = {times[reached - 1]:g}, where |u| is"
                 f" {np.abs(u).max():.3g}: the network diverges, or is too stiff"
             )
+
+
+def _allowances(program: Program) -> Iterator[int]:
+    """How many steps a kernel may take in each call, going by how long the last took. No result depends on them."""
+    steps = least = math.ceil(_WORK_TO_FIRST_PAUSE / program.work)
+    while True:
+        began = time.perf_counter()
+        yield steps
+        steps = max(least, int(steps * _PAUSE_SECONDS / (time.perf_counter() - began + 1e-4)))
 
 
 def _itinerary(dynamics: Dynamics, times: Array, parts: int) -> tuple[Array, NDArray[np.int64]]:

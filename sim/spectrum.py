@@ -5,6 +5,9 @@ cells. The gap is the square of G's second-least singular value. Working with G,
 the digits of a gap that deep wells have made tiny.
 """
 
+from functools import partial
+from threading import Event
+
 import numpy as np
 from scipy import linalg, ndimage, sparse
 from scipy.sparse.linalg import splu
@@ -14,6 +17,7 @@ from hoptank.circuit.model import Model
 from hoptank.circuit.values import Matrix
 from hoptank.sim.fokker_planck import CELLS, hop_rates
 from hoptank.sim.gibbs import Grid, choose_grid, law_on, note_if_coarse
+from hoptank.sim.parallel import aside
 
 _SPARE_MODES = 6
 _MAX_WELLS = 100
@@ -27,13 +31,13 @@ def spectral_gap(model: Model, t: float = 0.0, *, cells: int | None = None) -> f
     """The slowest rate of relaxation at the temperature, Gamma and inputs of time `t`."""
     grid = choose_grid(model, [t], cells, CELLS)
     law, count = law_on(grid, model, t), len(grid.centres)
-    fine, coarse = _gap_on(grid, model, t), _gap_on(Grid.of(model, count // 2), model, t)
+    fine, coarse = (aside(partial(_gap_on, each, model, t)) for each in (grid, Grid.of(model, count // 2)))
     note_if_coarse(law, t)
     # The error falls as the square of the cell.
     return float(fine * (fine / coarse) ** (1 / ((count / (count // 2)) ** 2 - 1)))
 
 
-def _gap_on(grid: Grid, model: Model, t: float) -> float:
+def _gap_on(grid: Grid, model: Model, t: float, abandoned: Event) -> float:
     """By inverse iteration on a block that holds every slow mode: there is one for each well."""
     faces, heights = _faces(grid, model, t), model.potential(grid.points, t)
     wells = ndimage.label(heights == ndimage.minimum_filter(heights, 3))[1]
@@ -44,6 +48,8 @@ def _gap_on(grid: Grid, model: Model, t: float) -> float:
     modes = np.random.default_rng(0).normal(size=(heights.size, min(wells, _MAX_WELLS) + _SPARE_MODES))
     gap = np.inf
     for _ in range(_MAX_ROUNDS):
+        if abandoned.is_set():
+            break
         modes = linalg.qr(factors.solve(modes), mode="economic", check_finite=False)[0]
         rates = linalg.svdvals(faces @ modes, check_finite=False) ** 2
         previous, gap = gap, rates[-2]

@@ -4,9 +4,10 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 import psutil
@@ -134,12 +135,39 @@ def test_ctrl_c_ends_a_command_that_is_inside_a_library(start, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_adaptive_steps_pause_between_samples_and_take_the_same_path(monkeypatch):
-    stiff = ht.Design(ht.Quadratic([[-1e4, 1], [1, -1]], bias=[30, 0.3]), anneal=ht.Anneal(duration=5))
-    whole = ht.run(stiff, engine="reference", samples=3)
-    monkeypatch.setattr("hoptank.sim.reference._WORK_PER_PAUSE", 1)
-    shares = []
-    paused = ht.run(stiff, engine="reference", samples=3, progress=lambda _, share: shares.append(share))
-    assert len(shares) > 100
-    assert all(before <= after for before, after in pairwise(shares))
+@pytest.mark.parametrize("runs", [1, 3])
+@pytest.mark.parametrize(
+    ("self_coupling", "anneal"),
+    [(-1e4, {}), (-1, {"temperature": 0.3}), (-1, {"temperature": 0.3, "mode": "search", "step": 0.03})],
+)
+def test_every_kernel_pauses_between_samples_and_takes_the_same_path(
+    self_coupling, anneal, runs, monkeypatch
+):
+    design = ht.Design(ht.Quadratic([[self_coupling, 1], [1, -1]], bias=0.3), anneal=ht.Anneal(**anneal))
+    run = partial(ht.run, design, engine="reference", samples=4, runs=runs)
+    whole, reports = run(), []
+    monkeypatch.setattr("hoptank.sim.reference._WORK_TO_FIRST_PAUSE", 1)
+    monkeypatch.setattr("hoptank.sim.reference._PAUSE_SECONDS", 0)
+    paused = run(progress=lambda *report: reports.append(report))
+    assert len(reports) > 100
     np.testing.assert_array_equal(paused.u, whole.u)
+
+
+def test_ctrl_c_leaves_a_long_factorisation_behind(monkeypatch):
+    released = threading.Event()
+
+    def endless(*_, **__):
+        signal.raise_signal(signal.SIGINT)
+        assert threading.current_thread() is not threading.main_thread()
+        released.wait(20)
+        raise MemoryError
+
+    monkeypatch.setattr("hoptank.sim.spectrum.splu", endless)
+    previous, began = signal.signal(signal.SIGINT, signal.default_int_handler), time.monotonic()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ht.spectral_gap("doublewell")
+    finally:
+        released.set()
+        signal.signal(signal.SIGINT, previous)
+    assert time.monotonic() - began < 10

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptank.circuit.values import Array
+from hoptank.circuit.values import Array, Indices
 from hoptank.sim.kernels import lanes
 from hoptank.sim.kernels.compiling import inlined, kernel
 from hoptank.sim.kernels.lanes import get, put
@@ -70,14 +70,25 @@ class Sources(NamedTuple):
 
 @kernel
 def integrate(
-    program: Program, steps: Steps, block: Block, sources: Sources, times: Array, path: Array
+    program: Program,
+    steps: Steps,
+    block: Block,
+    sources: Sources,
+    times: Array,
+    path: Array,
+    place: Indices,
+    allowance: int,
 ) -> None:
-    """Carry a block on through `times`, writing u to `path[:, 1:]`, shape (runs, times, neurons)."""
+    """Carry a block on through `times`, writing u to `path`, shape (runs, times, neurons).
+
+    It pauses after `allowance` steps. `place[0]` is the index of the next time to reach, before and after.
+    """
     size, step = len(program.width), steps.interval / steps.per_interval
     t, found_at = sources.clock[0], sources.clock[1]
-    taken, k = int(t / step + _ROUNDING), 1
+    taken, k = int(t / step + _ROUNDING), place[0]
     draw_gaussians(sources.keys, int(taken // steps.per_interval), sources.samples, size)
-    while k < len(times):
+    while k < len(times) and allowance:
+        allowance -= 1
         end = (taken + 1) * step
         if found_at != t:
             ahead = steps.lead * (end - t)
@@ -98,7 +109,7 @@ def integrate(
             t, taken = end, taken + 1
             if taken % steps.per_interval == 0:
                 draw_gaussians(sources.keys, int(taken // steps.per_interval), sources.samples, size)
-    sources.clock[0], sources.clock[1] = t, found_at
+    sources.clock[0], sources.clock[1], place[0] = t, found_at, k
 
 
 @inlined

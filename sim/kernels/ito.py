@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptank.circuit.values import Array
+from hoptank.circuit.values import Array, Indices
 from hoptank.sim.kernels import lanes
 from hoptank.sim.kernels.compiling import inlined, kernel
 from hoptank.sim.kernels.lanes import get, put
@@ -39,13 +39,28 @@ class Sources(NamedTuple):
 
 @kernel
 def integrate(
-    program: Program, step: float, order: int, block: Block, sources: Sources, times: Array, path: Array
+    program: Program,
+    step: float,
+    order: int,
+    block: Block,
+    sources: Sources,
+    times: Array,
+    path: Array,
+    place: Indices,
+    allowance: int,
 ) -> None:
-    """Carry a block through `times`, writing u to `path[:, 1:]`, shape (runs, times, neurons)."""
-    for k in range(1, len(times)):
+    """Carry a block through `times`, writing u to `path`, shape (runs, times, neurons).
+
+    It pauses after `allowance` steps. `place` holds the index of the next time, and the steps taken towards it.
+    """
+    for k in range(place[0], len(times)):
         steps = max(1, int(np.ceil((times[k] - times[k - 1]) / step - 1e-9)))
         h = (times[k] - times[k - 1]) / steps
-        for j in range(steps + 1):
+        for j in range(place[1], steps + 1):
+            if not allowance:
+                place[1] = j
+                return
+            allowance -= 1
             t = times[k - 1] + j * h
             # The two half steps of noise that meet between steps are taken as one.
             before, after = h / 2 if j > 0 else 0.0, h / 2 if j < steps else 0.0
@@ -56,6 +71,7 @@ def integrate(
                 find_forces(program, t + stage * h / 2, at, block.rows)
                 _shift(program, h if stage else h / 2, block, block.state if stage else block.trial)
         record(program, block.state, block.rows, path, k)
+        place[0], place[1] = k + 1, 0
 
 
 @inlined
