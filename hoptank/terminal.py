@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -33,10 +34,18 @@ def interruptible(give_up: Callable[[], int]) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    ended = threading.Event()
+    stopped, ended = threading.Event(), threading.Event()
     # A signal that is ignored, as SIGHUP is under nohup, stays so.
     stops = [stop for stop in _STOPS if signal.getsignal(stop) not in (signal.SIG_IGN, None)]
     heard, told = socket.socketpair()
+
+    def interrupt(*_: object) -> None:
+        # Only once: a closing terminal sends two signals, and the second would cut the clearing up short.
+        if not stopped.is_set():
+            stopped.set()
+            # One that is raised in a callback from C is lost, with a complaint.
+            sys.unraisablehook = lambda _: None
+            raise KeyboardInterrupt
 
     def watch() -> None:
         with heard:
@@ -47,8 +56,14 @@ def interruptible(give_up: Callable[[], int]) -> Iterator[None]:
     threading.Thread(target=watch, daemon=True).start()
     with told, ExitStack() as undo:
         undo.callback(ended.set)
+        undo.callback(setattr, sys, "unraisablehook", sys.unraisablehook)
         told.setblocking(False)
         undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(told.fileno()))
         for stop in stops:
-            undo.callback(signal.signal, stop, signal.signal(stop, signal.default_int_handler))
-        yield
+            undo.callback(signal.signal, stop, signal.signal(stop, interrupt))
+        try:
+            yield
+        finally:
+            # Whatever a library has made of the interruption.
+            if stopped.is_set():
+                raise KeyboardInterrupt

@@ -1,5 +1,6 @@
 """However hoptank is ended, it goes at once, takes its simulators and workers with it, and leaves no files."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -133,6 +134,15 @@ def test_ctrl_c_ends_a_command_that_is_inside_a_library(start, tmp_path):
     assert job.communicate(timeout=3)[1] == "hoptank: error: interrupted\n"
     assert job.returncode == 130
     assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupt_that_a_compiler_swallows_still_counts(command, monkeypatch):
+    def compiling(*_, **__):
+        ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGTERM))()
+        raise RuntimeError("no compiled object yet")
+
+    monkeypatch.setattr("hoptank.api.run", compiling)
+    assert command("run", "doublewell") == (130, "", "hoptank: error: interrupted\n")
 
 
 @pytest.mark.parametrize("runs", [1, 3])
