@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from hoptank.circuit.algebra import FUNCTIONS, exp, log, sqrt, variable
+from hoptank.circuit.algebra import FUNCTIONS, cos, exp, log, sin, sqrt, tan, variable
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.values import MAX_MAGNITUDE, MAX_NEURONS, alternatives
 
@@ -37,6 +37,9 @@ def parse(text: str) -> Any:
         raise InputError("it is empty; expected a formula in x0, x1, ...")
     if stray := next((character for character in source if not character.isprintable()), None):
         raise InputError(f"it holds the unprintable character {stray!a}")
+    # Python would read 0x1 as a number in base 16.
+    if based := re.search(r"(?<![\w.])0[xob]\w+", source):
+        raise InputError(f"{based[0][:40]!r} is not a decimal number; write a product with *, like 2*x1")
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval").body
@@ -109,7 +112,18 @@ def _variable(name: str) -> Any:
 
 
 def _apply(function: Any, argument: Any) -> Any:
-    return sympy.Float(float(function.ufunc(float(argument)))) if argument.is_Number else function(argument)
+    if not argument.is_Number:
+        return function(argument)
+    quarters = float(argument) / (math.pi / 2)
+    if (
+        function in (sin, cos, tan)
+        and abs(quarters) < 1e6
+        and math.isclose(quarters, round(quarters), rel_tol=1e-15)
+    ):
+        # Exactly, or 1/sin(pi) would pass for 8e15.
+        sine, cosine = ((0, 1), (1, 0), (0, -1), (-1, 0))[round(quarters) % 4]
+        return sympy.Float(sine / cosine if function is tan else sine if function is sin else cosine)
+    return sympy.Float(float(function.ufunc(float(argument))))
 
 
 def _power(base: Any, exponent: Any) -> Any:

@@ -21,6 +21,8 @@ MAX_NEURONS = 100_000
 MAX_COUPLINGS = 20_000_000
 # Products of a few such values still fit a double, and ngspice treats 1e32 as infinity.
 MAX_MAGNITUDE = 1e30
+# Anything smaller counts as 0, since the resistor that stood for it could overflow a double.
+_NEGLIGIBLE = 1e-200
 
 
 def settle(instance: object, **fields: object) -> None:
@@ -37,7 +39,7 @@ def number(name: str, value: object, *, least: float = -math.inf) -> float:
         raise InputError(f"{name} is {value}; expected a finite number within +-{MAX_MAGNITUDE:g}")
     if value < least:
         raise InputError(f"{name} is {value}; expected {least:g} or more")
-    return float(value)
+    return 0.0 if 0 < abs(float(value)) < _NEGLIGIBLE else float(value)
 
 
 def positive(name: str, value: object) -> float:
@@ -103,6 +105,7 @@ def matrix(name: str, value: Any) -> Matrix:
         raise InputError(f"{name} has shape {values.shape}; the limit is {MAX_NEURONS:,} a side")
     rows = sparse.csr_array(values, dtype=np.float64, copy=True)
     rows.sum_duplicates()
+    rows.data[np.abs(rows.data) < _NEGLIGIBLE] = 0
     rows.eliminate_zeros()
     if rows.nnz > MAX_COUPLINGS:
         raise InputError(f"{name} has {rows.nnz:,} entries; the limit is {MAX_COUPLINGS:,}")
@@ -123,6 +126,7 @@ def _dense(name: str, value: Any) -> Array:
     values = np.array(values, dtype=np.float64)
     for index in np.argwhere(~(np.abs(values) <= MAX_MAGNITUDE))[:1]:
         number(name + "".join(f"[{i}]" for i in index), values[tuple(index)])
+    values[np.abs(values) < _NEGLIGIBLE] *= 0
     return values
 
 

@@ -40,7 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             # Any library that touches the filters makes Python forget what it has shown.
             note = cache(lambda text: show(f"hoptank: note: {text}", sys.stderr))
             warnings.showwarning = lambda message, *_, **__: note(str(message))
-            design = load(args.problem, format=args.format, settings=dict(args.set))
+            # A key that is set twice takes its later place, after any table that was set in between.
+            settings = {key: dict(args.set)[key] for key in reversed(dict(reversed(args.set)))}
+            design = load(args.problem, format=args.format, settings=settings)
             outcome = args.execute(design, args, progress)
         show(json.dumps(outcome.data) if args.json else outcome.text, sys.stdout)
     except InputError as error:

@@ -66,8 +66,11 @@ def _is_design_file(source: Any, format: str | None) -> bool:
 def _parse(text: str) -> Table:
     try:
         return lowered(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"not valid TOML: {error}") from None
+    except InputError:
+        raise
+    # tomllib lets a plain ValueError through for a number of thousands of digits.
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {str(error).partition('; use sys')[0]}") from None
 
 
 def _anchored(tables: Table, folder: Path) -> Table:

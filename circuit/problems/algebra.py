@@ -52,13 +52,14 @@ def parse_constraint(text: str, variables: Mapping[str, int]) -> list[tuple[Poly
     ]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Reader:
     """Recursive descent. Python's own parser gives up on a sum of a few thousand terms. `tokens` is a stack."""
 
     tokens: list[str]
     variables: Mapping[str, int]
     degree: int
+    products: int = 0
 
     def whole(self) -> Polynomial:
         total = self._sum()
@@ -118,6 +119,11 @@ class _Reader:
             raise InputError(f"it must be {'linear' if self.degree == 1 else 'linear or quadratic'}")
         if len(left) * len(right) > _MAX_PRODUCTS:
             raise InputError(f"multiplied out, it has more than {_MAX_PRODUCTS:,} terms")
+        self.products += len(left) * len(right)
+        if self.products > MAX_COUPLINGS:
+            raise InputError(
+                f"multiplying it out takes more than {MAX_COUPLINGS:,} products; collect its terms"
+            )
         product: Polynomial = {}
         for term, value in left.items():
             _add(product, {tuple(sorted(term + other)): factor for other, factor in right.items()}, value)

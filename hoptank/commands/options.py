@@ -3,6 +3,7 @@
 import re
 import tomllib
 from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
 from typing import Any
 
 from hoptank.sim.cost import LOOPS
@@ -27,9 +28,11 @@ def setting_value(text: str) -> Any:
     """A value as TOML would read it, a percentage as a share, or else the text itself."""
     if percent := re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*%\s*", text):
         return float(f"{percent[1]}e-2")
-    for spelling in (text, text.strip().lower(), re.sub(r"^\s*([-+]?)\.", r"\g<1>0.", text)):
-        try:
-            return tomllib.loads(f"value = {spelling}")["value"]
-        except (tomllib.TOMLDecodeError, RecursionError):
-            continue
+    # Only a lone word, such as True or INF, is put in lower case: a table or a list may hold the user's names.
+    word = text.strip().lower() if re.fullmatch(r"\s*[-+]?\w+\s*", text) else text
+    for spelling in (word, re.sub(r"^\s*([-+]?)\.", r"\g<1>0.", text)):
+        with suppress(ValueError, RecursionError):
+            # A second line could hold a second key.
+            (value,) = tomllib.loads(f"value = {spelling}").values()
+            return value
     return text
