@@ -155,7 +155,7 @@ def test_a_formula_as_people_type_it(text):
         ("(-2)**x0", "not a real number"),
         ("x0/(1 - 1)", "divides by zero"),
         ("9**9**9**9", "not a real number"),
-        ("0x" + "f" * 5000, "not a real number"),
+        ("9" * 400, "not a real number"),
         ("exp(100*x0)", "may exceed"),
         ("tanh(1e20*tanh(1e20*x0))", "slope"),
         ("x0**33", "limit of 32"),

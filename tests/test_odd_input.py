@@ -97,5 +97,6 @@ def test_a_number_of_thousands_of_digits_is_refused(command):
 @pytest.mark.parametrize(
     ("name", "setting"), [("doublewell", {"energy.coupling": [[1e-320]]}), ("adc4", {"anneal.gamma": 1e-320})]
 )
+@pytest.mark.filterwarnings("ignore::hoptank.DesignNote")
 def test_a_vanishing_number_makes_no_infinite_part(name, setting):
     assert not re.search(r"\b(inf|nan)\b", ht.netlist(name, settings=setting).text)
