@@ -57,14 +57,17 @@ def _tell(item: str | int, wanted: bool) -> None:
     global _pipe
     # Without a janitor, a run still clears up after itself in every ordinary case.
     with _lock, suppress(OSError):
+        reader = None
         if _pipe is None:
             reader, _pipe = os.pipe()
+        # Written before the janitor starts, so that a kill while it does so loses nothing.
+        os.write(_pipe, json.dumps([item, wanted]).encode() + b"\n")
+        if reader is not None:
+            quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             with os.fdopen(reader) as orders:
-                quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
                 subprocess.call(
                     [*_ORPHAN, *_PYTHON, __file__], stdin=orders, cwd=os.sep, **quiet, **_DETACHED
                 )
-        os.write(_pipe, json.dumps([item, wanted]).encode() + b"\n")
 
 
 def _after_fork() -> None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from hoptank.sim.errors import SimulatorError
 from hoptank.sim.progress import Progress
 
 Job = TypeVar("Job")
@@ -75,15 +76,19 @@ def run_all(work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progre
 
         return work(jobs[k], report)
 
-    pool = ThreadPoolExecutor(cores())
+    pool, futures, shown = ThreadPoolExecutor(cores()), [], None
     try:
         futures = [pool.submit(run, k) for k in range(len(jobs))]
         waiting = set(futures)
         while waiting:
             done, waiting = wait(waiting, WAIT_SECONDS, FIRST_EXCEPTION)
             for future in done:
-                future.result()
+                if shown := future.exception():
+                    raise shown
         return [future.result() for future in futures]
     finally:
         cancelled.set()
         pool.shutdown(cancel_futures=True)
+        for error in (future.exception() for future in futures if not future.cancelled()):
+            if isinstance(error, SimulatorError) and error is not shown:
+                error.discard_files()

@@ -16,6 +16,8 @@ import pytest
 
 import hoptank as ht
 from hoptank.sim.installation import find_ngspice
+from hoptank.sim.parallel import cores, run_all
+from hoptank.sim.progress import silent
 
 ENDLESS = ("doublewell", "--set", "anneal.duration=1e5")
 RUN = ("-m", "hoptank", "run", *ENDLESS, "--trace", "out.csv", "--loop")
@@ -116,6 +118,21 @@ def test_a_simulator_behind_a_script_ends_too(start, tmp_path, tmp_path_factory,
     assert simulating(tmp_path)
     job.kill()
     assert soon(lambda: not survivors(tmp_path), 10)
+
+
+def test_of_runs_that_fail_together_only_the_reported_one_keeps_its_files(tmp_path):
+    together = threading.Barrier(min(cores(), 2))
+
+    def fail(name, _):
+        error = ht.SimulatorError(name)
+        error.folder = tmp_path / name
+        error.folder.mkdir()
+        together.wait(10)
+        raise error
+
+    with pytest.raises(ht.SimulatorError) as raised:
+        run_all(fail, ["a", "b"], silent)
+    assert list(tmp_path.iterdir()) == [raised.value.folder]
 
 
 def test_a_run_under_nohup_outlasts_its_terminal(start, tmp_path):
