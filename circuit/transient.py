@@ -13,6 +13,7 @@ from hoptank.circuit.pace import Pace, noise_interval, pace, rounded_down
 # A step that lands on a sample's end by chance, and not at its breakpoint, freezes trrandom for good.
 # So no whole or half number of steps may add up to NT.
 _OFF_BEAT = 1.00731
+_STIFF = 1e9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,9 @@ def choose_transient(model: Model, hardware: Hardware) -> Transient:
     max_step = hardware.max_step or float(f"{longest:.3g}")
     warm = model.temperature.extremes(model.duration)[0] > 0
     tolerance = 4e-3 if warm else 1e-4 if model.noisy else 1e-8
+    # ngspice's shortest step is 1e-14 of the run, which must be short enough for a rectifier that switches.
+    if model.neuron.linear and rates.peak_stiffness * model.duration > _STIFF:
+        tolerance = 1e-5
     # In a search the error is the steps' own, and one more iteration only adds a third to the time.
     coarse = warm and model.anneal.mode == "search" and hardware.amplifier == "ideal"
     return Transient(

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from hoptank.circuit.problems.problem import Answer, Problem
+from hoptank.circuit.problems.standard_form import Violation
 from hoptank.circuit.problems.success import Success
 from hoptank.circuit.scales import choose_scales
 from hoptank.design import Design
@@ -35,6 +36,22 @@ class Solution:
         return min(self.runs, key=self.problem.rank)
 
     @property
+    def by_name(self) -> dict[str, Any] | None:
+        """The best solution under the problem's own names, if it has them."""
+        names, values = self.problem.names, self.best.solution
+        return dict(zip(names, values, strict=False)) if names and values else None
+
+    @property
+    def violation(self) -> Violation | None:
+        """The worst that the best answer breaks a constraint by, where a real variable lets constraints give."""
+        return self.problem.violation(self.best)
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why there is no answer, if that can be shown: "infeasible" or "unbounded"."""
+        return None if self.best.valid else self.problem.obstacle
+
+    @property
     def valid_share(self) -> float:
         return sum(answer.valid for answer in self.runs) / len(self.runs)
 
@@ -61,13 +78,16 @@ class Solution:
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        problem, success = self.problem, self.success
+        problem, success, violation = self.problem, self.success, self.violation
         return {
             "quantity": problem.quantity,
             "sense": problem.sense,
             "names": problem.names,
-            "best": dict(vars(self.best)),
-            "runs": [dict(vars(answer)) for answer in self.runs],
+            "by_name": self.by_name,
+            "best": self.best.as_dict(),
+            "violation": violation and violation._asdict(),
+            "obstacle": self.obstacle,
+            "runs": [answer.as_dict() for answer in self.runs],
             "valid_share": self.valid_share,
             "optimum": problem.optimum,
             "success": success
@@ -84,7 +104,8 @@ class Solution:
     def sentence(self) -> str:
         what = f"{self.problem.quantity} ({self.problem.sense}d)"
         if not self.best.valid:
-            return f"No run ended in a valid state, so there is no best {what}."
+            why = f"The problem is {self.obstacle}. " if self.obstacle else ""
+            return f"{why}No run ended in a valid state, so there is no best {what}."
         return f"Best {what}: {self.best.objective:.10g}"
 
     @property
@@ -94,21 +115,27 @@ class Solution:
             f"{len(self.runs)} run{'s' * (len(self.runs) > 1)} on {self.trace.ran_on}, seed {self.trace.seed},"
             f" in {self.seconds:.2f} s: {self.valid_share:.0%} valid"
         )
-        return [tally, *self._success_lines()]
+        return [*self._violation_lines(), tally, *self._success_lines()]
 
     def spelt_out(self) -> str:
         """The best solution, or the start of a long one."""
         values = self.best.solution or []
         words = [f"{value:.5g}" if isinstance(value, float) else str(value) for value in values]
-        # A city's name is the user's text, and must not steer the terminal.
-        words = [word if word.isprintable() else repr(word) for word in words]
         if self.problem.names:
             words = [f"{name} = {word}" for name, word in zip(self.problem.names, words, strict=False)]
+        # A name is the user's text, and must not steer the terminal.
+        words = [word if word.isprintable() else repr(word) for word in words]
         shown = (", " if any(" " in word for word in words) else " ").join(words[:_SHOWN])
         return shown + (" ... (--json has them all)" if len(words) > _SHOWN else "")
 
     def __repr__(self) -> str:
         return "\n".join([self.sentence, *[f"  {self.spelt_out()}"] * self.best.valid, *self.remarks])
+
+    def _violation_lines(self) -> list[str]:
+        if (worst := self.violation) is None:
+            return []
+        size = f"{worst.amount:.2g}, which is {worst.share:.2g} of that constraint's largest term"
+        return [f"Worst violation: {size if worst.amount else 'none'}"]
 
     def _success_lines(self) -> list[str]:
         if (success := self.success) is None:

@@ -17,6 +17,7 @@ from hoptank.circuit.pace import noise_interval, reference_step, search_lead
 from hoptank.circuit.seeds import stream
 from hoptank.circuit.values import Array
 from hoptank.sim.errors import SimulatorError
+from hoptank.sim.implicit import Rectified, Stepper
 from hoptank.sim.kernels import held, ito, ode, sphere
 from hoptank.sim.parallel import run_all
 from hoptank.sim.program import Program, compile_program
@@ -86,6 +87,9 @@ def integrate(
         raise InputError(
             f"a run of {stop:g} takes {stop / step:.2g} steps, and the limit is {MAX_STEPS:g}; shorten anneal.duration"
         )
+    if stiff := Rectified.of(dynamics, stop):
+        u = np.array([_slide(stiff, times, start.copy(), progress) for start in starts])
+        return Trace(time=times, u=u, x=dynamics.outputs(u), engine="reference", seed=seed)
     program = compile_program(dynamics, stop)
     rough = program if precision == np.float64 else compile_program(dynamics, stop, precision)
     stops, cuts = _itinerary(dynamics, times, math.ceil(stop / step * program.work / _WORK_PER_LEG))
@@ -146,6 +150,21 @@ def replay(
     return path
 
 
+def replay_stiff(
+    network: Rectified, trace: Trace, u: Array, restart: NDArray[np.bool_] | None, progress: Progress
+) -> Array:
+    """`replay`, for a stiff network of linear amplifiers. Such a network has no noise."""
+    path, stepper, last = trace.u.copy(), Stepper(network), len(trace.time) - 1
+    path[0] = u
+    restarts = np.flatnonzero(False if restart is None else restart)
+    for first, end in pairwise(np.unique([0, *restarts, last])):
+        for _ in stepper.follow(trace.time[first : end + 1], u, path[first : end + 1]):
+            progress("replay", first / last)
+        if restart is not None and restart[end]:
+            u[:] = trace.u[end]
+    return path
+
+
 def slopes(program: Program, times: Array, u: Array, noise: Array) -> Array:
     """du/dt at each of `times`, for that row of `u` and of `noise`."""
     out, rows = np.empty_like(u), ode.Work.of(program).rows
@@ -153,6 +172,13 @@ def slopes(program: Program, times: Array, u: Array, noise: Array) -> Array:
     for leg in (slice(first, first + stride) for first in range(0, len(times), stride)):
         ode.slopes_along(program, times[leg], u[leg], noise[leg], rows, out[leg])
     return out
+
+
+def _slide(network: Rectified, times: Array, u: Array, progress: Progress) -> Array:
+    path = np.repeat(u[None], len(times), axis=0)
+    for t in Stepper(network).follow(times, u, path):
+        progress(_STAGE, t / times[-1])
+    return path
 
 
 def _follow(

@@ -1,30 +1,43 @@
-"""Linear constraints on bounded variables: what they imply, and the penalties that enforce them."""
+"""Linear constraints: how far a point breaks them, and what they imply."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from hoptank.circuit.problems.variables import Variable
 from hoptank.circuit.values import Array, Matrix
 
-_ROUNDING = 1e-9
-_PASSES = 4
+ROUNDING = 1e-12
 _DECIMALS = 10**6
 
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    """`low <= matrix @ y <= high`. A row is an equality, or has one end infinite."""
+    """`low <= matrix @ y <= high`. Either end of a row may be infinite."""
 
     matrix: Matrix
     low: Array
     high: Array
 
-    def excess(self, y: Array) -> Array:
-        """By how much `y` breaks each row, beyond rounding."""
-        totals = self.matrix @ y
-        return np.maximum(self.low - totals, totals - self.high) - 1e-12 * (abs(self.matrix) @ np.abs(y))
+    def __len__(self) -> int:
+        return len(self.low)
+
+    def __getitem__(self, rows: Any) -> "Limits":
+        return Limits(self.matrix[rows], self.low[rows], self.high[rows])
+
+    @property
+    def targets(self) -> Array:
+        """The finite end of each row of `one_sided` limits."""
+        return np.where(np.isfinite(self.low), self.low, self.high)
+
+    def one_sided(self) -> "Limits":
+        """The same constraints, in rows that are equalities or have just one finite end."""
+        equal = self.low == self.high
+        ends = np.column_stack([np.isfinite(self.low), np.isfinite(self.high) & ~equal])
+        row, upper = np.nonzero(ends)
+        low = np.where(upper, -np.inf, self.low[row])
+        return Limits(self.matrix[row], low, np.where(upper | equal[row], self.high[row], np.inf))
 
     def as_floors(self) -> tuple[Matrix, Array]:
         """The same constraints as `rows @ y >= floors`."""
@@ -32,39 +45,40 @@ class Limits:
         finite = np.flatnonzero(np.isfinite(floors))
         return sparse.vstack([self.matrix, -self.matrix], format="csr")[finite], floors[finite]
 
-    def narrowed(self, variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
-        """The variables without the values that one row alone rules out. A generous bound then costs nothing."""
-        rows, floors = self.as_floors()
-        entries = rows.tocoo()
-        (row, column), weight = entries.coords, entries.data
-        low, high, stride = np.array([(v.low, v.high, v.stride) for v in variables], dtype=float).T
-        for _ in range(_PASSES):
-            most = weight * np.where(weight > 0, high[column], low[column])
-            endless = np.isinf(most)
-            most[endless] = 0
-            others = np.bincount(row, most, len(floors))[row] - most
-            others[np.bincount(row, endless, len(floors))[row] > endless] = np.inf
-            edge = (floors[row] - others) / weight
-            # Rounding must never cost a value that is allowed.
-            edge -= _ROUNDING * np.bincount(row, np.abs(most), len(floors))[row] / weight
-            np.maximum.at(low, column[weight > 0], edge[weight > 0])
-            np.minimum.at(high, column[weight < 0], edge[weight < 0])
-            low, high = (
-                np.where(stride, np.ceil(low - _ROUNDING), low),
-                np.where(stride, np.floor(high + _ROUNDING), high),
-            )
-        if (low > high).any():
-            return variables
-        # A spin has no values between its two.
-        return tuple(
-            v if v.stride > 1 else replace(v, low=float(least), high=float(greatest))
-            for v, least, greatest in zip(variables, low, high, strict=True)
-        )
+    def boxed(self, low: Array, high: Array) -> "Limits":
+        """These constraints, followed by a row for each variable's bounds."""
+        matrix = sparse.vstack([self.matrix, sparse.eye_array(len(low))], format="csr")
+        return Limits(matrix, np.append(self.low, low), np.append(self.high, high))
+
+    def about(self, origin: Array, weights: Matrix | None = None) -> "Limits":
+        """The constraints on x, where y = `origin` + `weights` @ x."""
+        fixed = self.matrix @ origin
+        matrix = self.matrix if weights is None else (self.matrix @ weights).tocsr()
+        return Limits(matrix, self.low - fixed, self.high - fixed)
+
+    def divided(self, by: Array) -> "Limits":
+        """The same constraints, with each row over a positive number."""
+        return Limits((sparse.diags_array(1 / by) @ self.matrix).tocsr(), self.low / by, self.high / by)
+
+    def excess(self, y: Array) -> Array:
+        """By how much `y` breaks each row, beyond rounding; 0 where it doesn't."""
+        totals, rounding = self.matrix @ y, ROUNDING * (abs(self.matrix) @ np.abs(y))
+        excess = np.maximum(self.low - totals, totals - self.high)
+        return np.where(excess <= rounding, 0.0, excess)
+
+    def largest_terms(self, y: Array) -> Array:
+        """The size of the largest term at `y` of each row of `one_sided` limits. Its end is one of the terms."""
+        return np.maximum(maxima(abs(self.matrix * y), axis=1), np.abs(self.targets))
 
     def grains(self) -> Array:
         """What every row's sum is a multiple of while y is whole, or 0 where there is no such number."""
         rows = np.split(np.abs(self.matrix.data) * _DECIMALS, self.matrix.indptr[1:-1])[: len(self.low)]
         return np.array([_divisor(row) for row in rows]) / _DECIMALS
+
+
+def maxima(matrix: Matrix, axis: int) -> Array:
+    """The largest entry of each row or column of a matrix that has no negative ones."""
+    return matrix.max(axis=axis).toarray().ravel() if matrix.nnz else np.zeros(matrix.shape[1 - axis])
 
 
 def _divisor(numbers: Array) -> float:

@@ -1,7 +1,7 @@
 """A quadratic program in bounded variables, with its constraints as penalties."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,15 +9,13 @@ from scipy import sparse
 
 from hoptank.circuit import values
 from hoptank.circuit.energy import Penalty, Quadratic
-from hoptank.circuit.errors import InputError
 from hoptank.circuit.model import Model
 from hoptank.circuit.pace import pace
 from hoptank.circuit.problems.ising import rms
-from hoptank.circuit.problems.limits import Limits
-from hoptank.circuit.problems.linear_program import SLACK
-from hoptank.circuit.problems.problem import Answer, Problem
+from hoptank.circuit.problems.limits import Limits, maxima
 from hoptank.circuit.problems.search import NEURON_WORK, Recipe, affordable, hardened, plain_neuron, search
-from hoptank.circuit.problems.variables import Variable
+from hoptank.circuit.problems.standard_form import StandardForm
+from hoptank.circuit.problems.variables import neuron_weights
 from hoptank.circuit.values import Array, Matrix
 
 _RECIPE = Recipe(
@@ -28,6 +26,16 @@ _RECIPE = Recipe(
     output="unipolar",
     jitter=1.1,
 )
+# A constraint with a real variable gives way by as much as the objective pulls. So the objective fades with the
+# softening, once the noise has gone and the real variables have settled, until only a trace of it is left.
+_FADING = replace(
+    _RECIPE,
+    stages=(0, 0.3, 0.6, 0.7, 0.75, 0.9, 0.95, 1),
+    softening=(0.85, 0.58, 0.42, 0.35, 0.35, 0.35, 0, 0),
+    temperature=(0.13, 0.066, 0.028, 0.0073, 1e-6, 1e-9, 1e-12, 1e-12),
+)
+_FULL_AT, _TRACE = 0.5, 1e-3
+_RESOLUTIONS = (1e-3, 1e-5, 0.0)
 # A row's penalty, where its sum moves in steps as large as its largest weight. Finer steps need more.
 _INEQUALITY, _EQUALITY, _REAL = 4.5, 8.0, 1500.0
 _FINEST = 0.02
@@ -39,52 +47,33 @@ _BUDGET = 1e9
 
 
 @dataclass(frozen=True, eq=False)
-class Penalised(Problem):
-    """y'Qy + c'y + offset, within `limits`. Each y is a weighted sum of unipolar outputs.
+class Penalised:
+    """The network of a program within finite bounds. Each variable is a weighted sum of unipolar outputs.
 
     Attributes:
         strictness: a factor on everything in the energy but the objective.
     """
 
-    variables: tuple[Variable, ...]
-    quadratic: Matrix
-    linear: Array
-    offset: float
-    limits: Limits
-    strictness: float = 1.0
-    quantity = "objective"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for variable in self.variables:
-            if not math.isfinite(variable.high - variable.low):
-                raise InputError(
-                    f"variables.{variable.name} needs finite bounds, as in {{real = [0, 10]}} or"
-                    " {integer = [0, 10]}; only a convex program in real variables can do without"
-                )
+    form: StandardForm
+    strictness: float
 
     @cached_property
     def _weights(self) -> Matrix:
-        """y = `_least` + `_weights` @ x."""
-        each = [variable.weights for variable in self.variables]
+        """y = `form.low` + `_weights` @ x."""
+        each = list(map(neuron_weights, self.form.high - self.form.low, self.form.stride))
         starts = np.cumsum([0, *map(len, each)])
         values.whole("the number of neurons", starts[-1], 1, values.MAX_NEURONS)
         return sparse.csr_array((np.concatenate(each, dtype=float), np.arange(starts[-1]), starts))
 
     @cached_property
-    def _least(self) -> Array:
-        return np.array([variable.low for variable in self.variables], dtype=float)
-
-    @cached_property
     def _discrete(self) -> Array:
         """1 for each neuron that must end on a rail."""
-        return np.repeat([float(v.stride > 0) for v in self.variables], np.diff(self._weights.indptr))
+        return np.repeat(1.0 * ~self.form.real, np.diff(self._weights.indptr))
 
     @cached_property
     def _limits(self) -> Limits:
         """The constraints on the outputs."""
-        matrix, fixed = self.limits.matrix, self.limits.matrix @ self._least
-        return Limits(matrix @ self._weights, self.limits.low - fixed, self.limits.high - fixed)
+        return self.form.limits.about(self.form.low, self._weights)
 
     @cached_property
     def _play(self) -> Array:
@@ -93,13 +82,12 @@ class Penalised(Problem):
         return np.sqrt((real * real).sum(axis=1))
 
     def model(self) -> Model:
-        weights, least, discrete = self._weights, self._least, self._discrete
-        hessian = self.sign * (self.quadratic + self.quadratic.T)
-        coupling = -weights.T @ hessian @ weights
+        form, weights, discrete = self.form, self._weights, self._discrete
+        coupling = -weights.T @ form.hessian @ weights
         # On the rails x^2 is x. Moving the squares to the bias leaves nothing to hold a neuron between them.
         squares = coupling.diagonal() * discrete
         coupling = coupling - sparse.diags_array(squares)
-        bias = squares / 2 - weights.T @ (hessian @ least + self.sign * self.linear)
+        bias = squares / 2 - weights.T @ form.gradient(form.low)
         # The RMS force of the objective on each neuron, over all corners.
         pull = self.strictness * np.sqrt(
             (bias + coupling.sum(axis=1) / 2) ** 2 + (coupling * coupling).sum(axis=1) / 4
@@ -115,33 +103,32 @@ class Penalised(Problem):
         conducting = Quadratic(coupling, penalties=[Penalty(p.matrix, 0.0, p.weight) for p in penalties])
         stiffness = pace(Model(conducting, plain_neuron(_RECIPE.output, unit))).stiffness + hardness.max()
         work = coupling.nnz + 2 * sum(p.matrix.nnz for p in penalties) + NEURON_WORK * len(pull)
+        fades = bool(penalties) and self._play.any()
+        boost = 1 / _TRACE if fades else 1.0
+        penalties = [Penalty(p.matrix, p.target, boost * p.weight, p.sense) for p in penalties]
         return search(
-            hardened(coupling, bias, self.sign * self._objective(least), penalties, unit * hardness),
-            _RECIPE,
-            unit=unit,
+            hardened(coupling, bias, form.objective(form.low), penalties, boost * unit * hardness),
+            _FADING if fades else _RECIPE,
+            unit=boost * unit,
             length=affordable(_LENGTH_A_ROOT_STIFFNESS * math.sqrt(stiffness), _BUDGET, work),
             stiffness=stiffness,
             softness=hardness,
+            fading=Quadratic(boost / _FULL_AT * coupling, boost / _FULL_AT * bias) if fades else None,
         )
 
-    def decode(self, x: Array) -> Answer:
-        y = self._least + self._weights @ np.where(self._discrete, x > 0.5, np.clip(x, 0, 1))
-        if (self.limits.excess(y) > SLACK * self._play).any():
-            return Answer(valid=False)
-        solution = [
-            int(value) if v.stride else float(value) for v, value in zip(self.variables, y, strict=True)
-        ]
-        return Answer(True, self._objective(y), solution)
-
-    def _objective(self, y: Array) -> float:
-        return float(y @ (self.quadratic @ y + self.linear) + self.offset)
+    def readings(self, x: Array) -> list[Array]:
+        """The variables that outputs stand for. A real one never gets to its rail, so it is read coarsely first."""
+        form = self.form
+        y = form.low + self._weights @ np.where(self._discrete, x > 0.5, x)
+        spans = form.real * (form.high - form.low)
+        return [form.rounded(y, step * spans) for step in _RESOLUTIONS] if spans.any() else [y]
 
     def _penalties(self, pull: Array, unit: float) -> tuple[list[Penalty], Array]:
         """Penalties that outweigh the `pull`, in units, on each neuron; and the most say that it has in a row."""
         rows, low, high = self._limits.matrix, self._limits.low, self._limits.high
         if not rows.nnz:
             return [], np.zeros(len(pull))
-        largest = _maxima(abs(rows), axis=1)
+        largest = maxima(abs(rows), axis=1)
         largest[largest == 0] = 1
         grain = np.where(self._play, 0, self._limits.grains())
         # An inequality's end that lies between two of its row's values is moved to the one inside.
@@ -150,15 +137,11 @@ class Penalised(Problem):
         high = np.where(movable, step * np.floor(high / step + 1e-6), high)
         binding = (rows.minimum(0).sum(axis=1) < low) | (rows.maximum(0).sum(axis=1) > high)
         firmness = np.where(low == high, _EQUALITY, _INEQUALITY) / np.maximum(grain / largest, _FINEST)
-        firmness = np.where(self._play, _REAL, firmness) * _maxima((rows != 0) * pull, axis=1)
+        firmness = np.where(self._play, _REAL, firmness) * maxima((rows != 0) * pull, axis=1)
         # A penalty has one weight, so each row carries the root of its own.
         scale = np.sqrt(firmness) / largest
         scaled, targets = (rows * scale[:, None]).tocsr(), scale * np.where(np.isfinite(low), low, high)
         groups = {"==": low == high, ">=": np.isinf(high), "<=": np.isinf(low)}
         members = {sense: np.flatnonzero(group & binding) for sense, group in groups.items()}
         penalties = [Penalty(scaled[k], targets[k], unit, sense) for sense, k in members.items() if len(k)]
-        return penalties, _maxima(abs(rows * (binding / largest)[:, None]), axis=0)
-
-
-def _maxima(matrix: Matrix, axis: int) -> Array:
-    return matrix.max(axis=axis).toarray().ravel()
+        return penalties, maxima(abs(rows * (binding / largest)[:, None]), axis=0)

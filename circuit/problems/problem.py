@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from hoptank.circuit import values
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model import Model
+from hoptank.circuit.problems.standard_form import Violation
 from hoptank.circuit.problems.success import Success
 from hoptank.circuit.values import Array, Matrix, settle
 
@@ -20,11 +21,19 @@ _SPELLINGS = {"min": MINIMISE, "minimize": MINIMISE, "max": MAXIMISE, "maximize"
 
 @dataclass(frozen=True)
 class Answer:
-    """The end of one run, in the problem's own units. An invalid state has neither objective nor solution."""
+    """The end of one run, in the problem's own units. An invalid state has neither objective nor solution.
+
+    Attributes:
+        reading: a program's variables as the outputs gave them, valid or not, for `retry` to choose ranges from.
+    """
 
     valid: bool
     objective: float | None = None
     solution: list[Any] | None = None
+    reading: Array | None = field(default=None, repr=False, compare=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"valid": self.valid, "objective": self.objective, "solution": self.solution}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -84,6 +93,11 @@ class Problem(ABC):
         """The size of an ensemble: 1 where every run ends alike."""
         return 64
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why no run can be valid, where that can be shown: "infeasible" or "unbounded"."""
+        return None
+
     @abstractmethod
     def model(self) -> Model:
         """The encoding, with an anneal derived from the instance."""
@@ -91,6 +105,10 @@ class Problem(ABC):
     @abstractmethod
     def decode(self, x: Array) -> Answer:
         """Read one run's final outputs."""
+
+    def violation(self, answer: Answer) -> Violation | None:
+        """The worst that a valid answer breaks a constraint by, where constraints may give."""
+        return None
 
     def retry(self, answers: Sequence[Answer]) -> "Problem | None":
         """The same problem on another network, if an ensemble's `answers` show that one may do better."""

@@ -63,6 +63,7 @@ def search(
     softness: Any = 1.0,
     heat: float = 1.0,
     share_high: float = 0.5,
+    fading: Quadratic | None = None,
 ) -> Model:
     """A model that follows `recipe`.
 
@@ -72,14 +73,18 @@ def search(
         softness: each neuron's share of the softening; a negative one hardens it.
         heat: a factor on the temperature.
         share_high: the share of the outputs that end high, and so how far up their range they all start.
+        fading: an energy that is added in step with the softening, and fades with it.
     """
     neuron = plain_neuron(recipe.output, unit)
     pull = unit * np.broadcast_to(softness, energy.size)
+    coupling, bias = sparse.diags_array(pull), -recipe.centre * pull
+    if fading:
+        coupling, bias = coupling - fading.coupling, bias - fading.bias
     anneal = Anneal(
         initial=neuron.width * math.atanh(2 * share_high - 1),
         jitter=recipe.jitter,
         temperature=Staged(recipe.stages, tuple(unit * heat * level for level in recipe.temperature)),
-        auxiliary=Quadratic(sparse.diags_array(pull), -recipe.centre * pull),
+        auxiliary=Quadratic(coupling, bias),
         gamma=Staged(recipe.stages, recipe.softening),
         mode="search",
         noise_interval=recipe.noise_interval,

@@ -22,19 +22,19 @@ class Variable:
     high: float = 1.0
     stride: int = 1
 
-    @property
-    def weights(self) -> list[float]:
-        """What each of its neurons adds to `low` when it is high.
 
-        An integer's weights grow by a quarter at a time, not by doubling. That leaves many ways to write
-        each value, so that going to the next never means flipping every neuron at once.
-        """
-        if not self.stride:
-            return [self.high - self.low]
-        weights: list[float] = []
-        while (rest := self.high - self.low - sum(weights)) > 0:
-            weights.append(min(max(sum(weights) // 4, self.stride), rest))
-        return weights or [0.0]
+def neuron_weights(span: float, stride: float) -> list[float]:
+    """What each of a variable's neurons adds to its lowest value when it is high.
+
+    An integer's weights grow by a quarter at a time, not by doubling. That leaves many ways to write
+    each value, so that going to the next never means flipping every neuron at once.
+    """
+    if not stride:
+        return [span]
+    weights: list[float] = []
+    while (rest := span - sum(weights)) > 0:
+        weights.append(min(max(sum(weights) // 4, stride), rest))
+    return weights or [0.0]
 
 
 def declared(variables: Any) -> tuple[Variable, ...]:
@@ -63,18 +63,22 @@ def _variable(name: Any, kind: Any) -> Variable:
             return Variable(name, -1.0, 1.0, 2)
         case "real":
             return Variable(name, -math.inf, math.inf, 0)
-        case {"integer": [low, math.inf]} if len(kind) == 1:
-            low = values.whole(f"variables.{name}: the low end", low, -_MAX_RANGE, _MAX_RANGE)
-            return Variable(name, low, math.inf)
         case {"integer": [low, high]} if len(kind) == 1:
-            low = values.whole(f"variables.{name}: the low end", low, -_MAX_RANGE, _MAX_RANGE)
-            return Variable(name, low, values.whole(f"variables.{name}: the high end", high, low, _MAX_RANGE))
+            if low != -math.inf:
+                low = values.whole(f"variables.{name}: the low end", _whole(low), -_MAX_RANGE, _MAX_RANGE)
+            if high != math.inf:
+                least = max(low, -_MAX_RANGE)
+                high = values.whole(f"variables.{name}: the high end", _whole(high), least, _MAX_RANGE)
+            return Variable(name, low, high)
         case {"real": [low, high]} if len(kind) == 1:
-            low = low if low == -math.inf else values.number(f"variables.{name}: the low end", low)
-            high = (
-                high
-                if high == math.inf
-                else values.number(f"variables.{name}: the high end", high, least=low)
-            )
+            if low != -math.inf:
+                low = values.number(f"variables.{name}: the low end", low)
+            if high != math.inf:
+                high = values.number(f"variables.{name}: the high end", high, least=low)
             return Variable(name, low, high, 0)
     raise InputError(f"variables.{name} is {kind!r:.60}; expected {_FORMS}")
+
+
+def _whole(end: Any) -> Any:
+    """TOML reads 1e6 as a float."""
+    return int(end) if isinstance(end, float) and end.is_integer() else end

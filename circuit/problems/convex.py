@@ -1,0 +1,68 @@
+"""Tank and Hopfield's linear-programming circuit (1986): linear amplifiers, and a rectifier a constraint."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hoptank.circuit.energy import Penalty, Quadratic
+from hoptank.circuit.model import Anneal, Model
+from hoptank.circuit.neuron import Neuron
+from hoptank.circuit.problems import ranges
+from hoptank.circuit.problems.standard_form import StandardForm
+from hoptank.circuit.values import Array
+
+MAX_VARIABLES = 1000
+# With the objective's gradient and each constraint's of length 1, a constraint gives way by about 1 / gain, and
+# an output moves by at most 1 in a unit of time. The product of these two is as much as ngspice can follow.
+_GAIN, _DURATION = 1e6, 1e4
+# A run that met its constraints but missed the optimum moved too slowly, so the next network's scales are wider.
+_BOLDNESS = 1e3
+_RESOLUTION = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Convex:
+    """The network of a convex program in real variables. Output i is y_i's distance from the origin, over `scales[i]`.
+
+    Attributes:
+        strictness: a factor on the rectifiers' gain.
+        earlier: where an earlier network's run ended, if there was one.
+    """
+
+    form: StandardForm
+    strictness: float
+    earlier: Array | None
+
+    @cached_property
+    def scales(self) -> Array:
+        form = self.form
+        if self.earlier is None:
+            return ranges.scales(form, ranges.likely_reach(form))
+        slow = form.violation(self.earlier).share < 100 / _GAIN
+        return ranges.scales(form, np.abs(self.earlier - form.origin), _BOLDNESS if slow else 1.0)
+
+    def model(self) -> Model:
+        form = self.form.rescaled(self.scales, self.form.origin)
+        unit = float(np.hypot(np.linalg.norm(form.linear), np.linalg.norm(form.hessian.data))) or 1.0
+        walls = form.limits.boxed(form.low, form.high).one_sided()
+        walls = walls[np.flatnonzero(np.diff(walls.matrix.indptr))]
+        walls = walls.divided(np.sqrt((walls.matrix * walls.matrix).sum(axis=1)))
+        # A generous bound that no run can get to needs no parts.
+        reached = np.maximum(walls.low, -walls.high) > -_DURATION
+        equal = walls.low == walls.high
+        level, sided = walls[np.flatnonzero(equal)], walls[np.flatnonzero(reached & ~equal)]
+        groups = {"==": (level.matrix, level.low), ">=": sided.as_floors()}
+        weight = _GAIN * self.strictness * unit
+        penalties = [Penalty(*group, weight, sense) for sense, group in groups.items() if len(group[1])]
+        return Model(
+            Quadratic(-form.hessian, -form.linear, form.offset, penalties),
+            Neuron(output="linear", width=unit, tau=math.inf),
+            Anneal(duration=_DURATION if penalties else _DURATION * _GAIN, initial=0.0),
+        )
+
+    def readings(self, x: Array) -> list[Array]:
+        """The variables that outputs stand for: first as a meter of five digits shows them, and then exactly."""
+        y = self.form.origin + self.scales * x
+        return [self.form.rounded(y, step * self.scales) for step in (_RESOLUTION, 0.0)]

@@ -1,0 +1,157 @@
+"""What digital solvers can say of a program. They judge the circuit's answers, and have no part in finding them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hoptank.circuit.problems.limits import Limits
+from hoptank.circuit.problems.ranges import scales
+from hoptank.circuit.problems.standard_form import StandardForm
+from hoptank.circuit.values import Array
+
+INFEASIBLE, UNBOUNDED = "infeasible", "unbounded"
+# Whether whole variables can meet their constraints may be too hard to decide, and is then left open.
+_MIXED_SECONDS = 2.0
+_BALANCING_PASSES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """HiGHS, through scipy, and Clarabel. Their tolerances are absolute, so each is given the program rescaled."""
+
+    form: StandardForm
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """INFEASIBLE or UNBOUNDED, where that can be shown."""
+        form = self._balanced[0]
+        found = _highs(replace(form, linear=0 * form.linear))
+        if found.status == 2:
+            return INFEASIBLE
+        return UNBOUNDED if found.status == 0 and _has_ray(form) else None
+
+    def accepts(self, y: Array, share: float) -> bool:
+        """Whether a convex program's objective at `y` is within `share` of its least, with its offset and without."""
+        form = self.form
+        # A solver is sharpest at the scale of the answer, but may then miss a better one far away.
+        sizes = scales(form, np.abs(y - form.origin))
+        near = _clarabel(form.rescaled(sizes, y))
+        found = [*self._afar, *([] if near is None else [form.rounded(y + sizes * near, 0.0)])]
+        if not found:
+            return False
+        least, slope = min(map(form.objective, found)), np.abs(form.gradient(y))
+        gap = abs(form.objective(y) - least)
+        rounding = 1e-14 * float(np.abs(y) @ (abs(form.hessian) @ np.abs(y) + np.abs(form.linear)))
+        # An optimum of 0 can't be met to a share of itself, so there the terms that cancel set the limit.
+        terms = float((slope * np.abs(y)).max() if (y != form.origin).any() else (slope * sizes).max() * 1e-3)
+        values = np.abs([least, least - form.offset])
+        limits = np.where(values > 1e-9 * terms + rounding, share * values, 1e-2 * share * terms)
+        return bool(gap <= limits.min() + rounding)
+
+    @cached_property
+    def _afar(self) -> list[Array]:
+        """The optimum as it is found with no hint from the circuit, if that meets the constraints."""
+        form, (balanced, sizes) = self.form, self._balanced
+        x = _clarabel(balanced) if form.hessian.nnz else _highs(balanced).x
+        readings = [] if x is None else [form.rounded(sizes * x, step * sizes) for step in (0.0, 1e-9)]
+        return [y for y in readings if form.violation(y).share <= 1e-7][:1]
+
+    @cached_property
+    def _balanced(self) -> tuple[StandardForm, Array]:
+        """The program in units that bring its coefficients nearest to 1, and each variable's unit."""
+        form = self.form
+        blocks = [[form.limits.matrix, form.limits.targets[:, None]], [form.linear[None], None]]
+        entries = sparse.block_array(
+            [[None if b is None else sparse.coo_array(b) for b in row] for row in blocks]
+        )
+        (row, column), logs = entries.coords, np.log(np.abs(entries.data))
+        rows, columns = np.zeros(entries.shape[0]), np.zeros(entries.shape[1])
+        for _ in range(_BALANCING_PASSES):
+            rows = _means(row, logs + columns[column], len(rows))
+            columns = _means(column, rows[row] - logs, len(columns))
+            columns[:-1] = np.where(form.real, columns[:-1], columns[-1])
+        sizes = np.exp(columns[:-1] - columns[-1])
+        scaled = form.rescaled(sizes, 0 * sizes)
+        limits = scaled.limits.divided(np.exp(rows[:-1] - columns[-1]))
+        unit = np.exp(rows[-1] - columns[-1])
+        return replace(
+            scaled, hessian=scaled.hessian / unit, linear=scaled.linear / unit, limits=limits
+        ), sizes
+
+
+def _means(groups: Array, values: Array, count: int) -> Array:
+    return np.bincount(groups, values, count) / np.maximum(np.bincount(groups, minlength=count), 1)
+
+
+def _highs(form: StandardForm) -> Any:
+    """scipy's result for the linear part. A spin is taken as an integer, so it may miss an infeasibility."""
+    from scipy.optimize import milp
+
+    limits, options = form.limits, {} if form.real.all() else {"time_limit": _MIXED_SECONDS}
+    rows = [(limits.matrix, limits.low, limits.high)] * bool(len(limits))
+    return milp(
+        form.linear, constraints=rows, bounds=(form.low, form.high), integrality=~form.real, options=options
+    )
+
+
+def _has_ray(form: StandardForm) -> bool:
+    """Whether the objective falls without end along some line that no constraint stops."""
+    rows, _ = form.limits.boxed(form.low, form.high).as_floors()
+    free_axis = ((rows < 0).sum(axis=0) == 0) | ((rows > 0).sum(axis=0) == 0)
+    if (free_axis & (form.hessian.diagonal() < 0)).any():
+        return True
+    if np.isfinite(form.high - form.low).all():
+        return False
+    matrix = sparse.vstack([form.limits.matrix, form.hessian], format="csr")
+    ends = (
+        np.append(np.where(np.isinf(end), end, 0), np.zeros(form.size))
+        for end in (form.limits.low, form.limits.high)
+    )
+    limits = Limits(matrix, *ends)
+    largest = limits.largest_terms(np.ones(form.size))
+    cone = replace(
+        form,
+        limits=limits.divided(np.where(largest > 0, largest, 1)),
+        low=-1.0 * np.isinf(form.low),
+        high=1.0 * np.isinf(form.high),
+        stride=0 * form.stride,
+    )
+    ray = _highs(cone).x
+    if ray is None:
+        return False
+    ray = cone.rounded(ray, 1e-14)
+    return (
+        bool(form.linear @ ray < -1e-9 * np.abs(form.linear) @ np.abs(ray))
+        and cone.violation(ray).share < 1e-7
+    )
+
+
+def _clarabel(form: StandardForm) -> Array | None:
+    """The optimum of a convex program whose variables are of about the size 1, or None if it can't be found."""
+    import clarabel  # type: ignore[import-untyped]
+
+    limits = form.limits.boxed(form.low, form.high).one_sided()
+    largest = limits.largest_terms(np.ones(form.size))
+    limits = limits.divided(np.where(largest > 0, largest, 1))
+    equal = limits.low == limits.high
+    level, (rows, floors) = limits[np.flatnonzero(equal)], limits[np.flatnonzero(~equal)].as_floors()
+    unit = max(np.abs(form.linear).max(), abs(form.hessian).max()) or 1.0
+    settings = clarabel.DefaultSettings()
+    settings.verbose, settings.tol_gap_abs, settings.tol_gap_rel, settings.tol_feas = (
+        False,
+        1e-14,
+        1e-10,
+        1e-10,
+    )
+    result = clarabel.DefaultSolver(
+        sparse.triu(form.hessian / unit, format="csc"),
+        form.linear / unit,
+        sparse.vstack([level.matrix, -rows], format="csc"),
+        np.append(level.low, -floors),
+        [clarabel.ZeroConeT(len(level)), clarabel.NonnegativeConeT(len(floors))],
+        settings,
+    ).solve()
+    return np.array(result.x) if str(result.status) in ("Solved", "AlmostSolved") else None

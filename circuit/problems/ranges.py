@@ -1,0 +1,89 @@
+"""Amplitude scaling: how much of each variable a network's output should stand for.
+
+It is chosen from the program's coefficients, and from where an earlier network's runs ended.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hoptank.circuit.problems.limits import maxima
+from hoptank.circuit.problems.standard_form import StandardForm
+from hoptank.circuit.values import Array, Matrix
+
+# A zoomed variable keeps this many of its scales on each side of the origin.
+_HEADROOM = 4.0
+
+
+def scales(form: StandardForm, reach: Array, boldness: float = 1.0) -> Array:
+    """How far each variable must move to change a constraint, or the objective, by as much as its largest term.
+
+    Args:
+        reach: how far from the origin each variable is expected to end. No scale is smaller.
+        boldness: a factor on what the constraints allow. The network then travels further, and holds them less well.
+    """
+    limits, slope = form.limits.about(form.origin), np.abs(form.gradient(form.origin))
+    rows, bend = abs(limits.matrix), np.abs(form.hessian.diagonal())
+    sizes = _crossings(rows, limits.largest_terms(reach))
+    # A row with no terms yet, such as x == y, passes a size on from one variable to the next.
+    while True:
+        known = np.where(np.isfinite(sizes), sizes, 0.0)
+        linked = _crossings(rows, maxima(rows * known, axis=1))
+        if not (found := np.isinf(sizes) & np.isfinite(linked)).any():
+            break
+        sizes[found] = linked[found]
+    worth = (reach * (slope + bend * reach)).max() or (known * (slope + bend * known)).max() or 1.0
+    span = form.high - form.low
+    sizes = np.min(
+        [
+            boldness * sizes,
+            np.where(span > 0, span, np.inf),
+            _over(worth, np.hypot(slope, (bend * worth) ** 0.5)),
+        ],
+        0,
+    )
+    return np.maximum(np.where(np.isfinite(sizes), sizes, 1.0), reach)
+
+
+def likely_reach(form: StandardForm) -> Array:
+    """A rough distance of each variable from the origin at the optimum, from what it would do if it were alone.
+
+    It goes down the objective's slope until something stops it. Or it makes up the whole shortfall of a
+    constraint that the origin breaks, if no other variable can do that for less.
+    """
+    rows, floors = form.limits.about(form.origin).as_floors()
+    entries, slope, bend = rows.tocoo(), form.gradient(form.origin), form.hessian.diagonal()
+    row, column = entries.coords
+    up, down, crossing = form.high - form.origin, form.origin - form.low, np.abs(floors[row] / entries.data)
+    reach = np.minimum(_over(np.abs(slope), bend), np.where(slope < 0, up, down))
+    stops = (entries.data * slope[column] > 0) & (crossing > 0)
+    np.minimum.at(reach, column[stops], crossing[stops])
+    reach[np.isinf(reach) | (slope == 0)] = 0
+
+    room = np.where(entries.data > 0, up[column], down[column])
+    price = crossing * (np.abs(slope[column]) + bend[column] * crossing)
+    price[(floors[row] <= 0) | (room <= 0)] = np.inf
+    lowest = np.full(len(floors), np.inf)
+    np.minimum.at(lowest, row, price)
+    cheapest = np.isfinite(price) & (price == lowest[row])
+    np.maximum.at(reach, column[cheapest], np.minimum(crossing, room)[cheapest])
+    return reach
+
+
+def zoomed(form: StandardForm, ends: Array) -> StandardForm:
+    """The program with each wide variable's bounds drawn in around `ends`, which has a row for each run."""
+    room = _HEADROOM * scales(form, np.abs(ends - form.origin).max(axis=0))
+    room = np.where(form.wide, np.where(form.real, room, np.ceil(room)), np.inf)
+    return replace(
+        form, low=np.maximum(form.low, form.origin - room), high=np.minimum(form.high, form.origin + room)
+    )
+
+
+def _crossings(rows: Matrix, terms: Array) -> Array:
+    """For each variable, the least move that makes its term in some row as large as that row's `terms`."""
+    return _over(1.0, maxima(rows * np.where(terms > 0, _over(1.0, terms), 0)[:, None], axis=0))
+
+
+def _over(top: Array | float, bottom: Array) -> Array:
+    """`top / bottom`, or infinity where `bottom` is 0."""
+    return np.divide(top, bottom, out=np.full(len(bottom), np.inf), where=bottom > 0)
