@@ -16,10 +16,12 @@ from hoptank.builtins import BUILTINS
 from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.circuit.inputs import forget_inputs
 from hoptank.commands import check, export, netlist, power, run, solve, sweep
-from hoptank.commands.options import setting
+from hoptank.commands.options import add_problem_settings, setting
+from hoptank.commands.outcome import Outcome
 from hoptank.loading import load
 from hoptank.problem_files import FORMATS
 from hoptank.progress_bar import ProgressBar
+from hoptank.reading import Reading
 from hoptank.sim.errors import SimulatorError
 from hoptank.terminal import interruptible, show
 
@@ -44,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             settings = {key: dict(args.set)[key] for key in reversed(dict(reversed(args.set)))}
             design = load(args.problem, format=args.format, settings=settings)
             outcome = args.execute(design, args, progress)
+        if design.reading:
+            outcome = _with_reading(outcome, design.reading)
         show(json.dumps(outcome.data) if args.json else outcome.text, sys.stdout)
     except InputError as error:
         return _fail(args, str(error), BAD_INPUT)
@@ -59,6 +63,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return interrupted()
     return outcome.status
+
+
+def _with_reading(outcome: Outcome, reading: Reading) -> Outcome:
+    data = outcome.data | {"read": reading.as_dict()}
+    if "deck" not in data:
+        return outcome._replace(text=f"{outcome.text}\n{reading}", data=data)
+    # Standard output is the deck itself.
+    show(str(reading), sys.stderr)
+    return outcome._replace(data=data)
 
 
 def _fail(args: argparse.Namespace, message: str, status: int) -> int:
@@ -103,5 +116,6 @@ def _parser() -> argparse.ArgumentParser:
             metavar="TABLE.KEY=VALUE",
             help="override a key of the design",
         )
+        add_problem_settings(sub)
         sub.add_argument("--json", action="store_true", help="print one JSON object")
     return parser

@@ -11,6 +11,7 @@ from hoptank.circuit.neuron import Neuron
 from hoptank.circuit.problems.lowest import LowestEnergy
 from hoptank.circuit.problems.problem import Problem
 from hoptank.circuit.values import settle
+from hoptank.reading import Reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Design:
     Attributes:
         problem: what decodes the outputs; without one, they are the answer.
         revisions: the tables that were laid over the defaults, in order.
+        reading: what was read from the problem's file, if it has one.
     """
 
     energy: Energy
@@ -28,6 +30,7 @@ class Design:
     circuit: Hardware = field(default_factory=Hardware)
     problem: Problem | None = None
     revisions: tuple[dict[str, Any], ...] = field(default=(), repr=False)
+    reading: Reading | None = field(default=None, repr=False)
 
     @staticmethod
     def of(source: Model | Problem) -> "Design":

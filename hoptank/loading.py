@@ -15,9 +15,10 @@ from hoptank.circuit.inputs import protect
 from hoptank.circuit.model import Model
 from hoptank.circuit.problems.maxcut import MaxCut
 from hoptank.circuit.problems.problem import Problem
-from hoptank.circuit.values import alternatives
+from hoptank.circuit.values import alternatives, settle
 from hoptank.design import Design
 from hoptank.problem_files import read_problem
+from hoptank.problem_models import from_dimod, is_dimod_model
 from hoptank.tables import (
     TABLES,
     Table,
@@ -37,7 +38,7 @@ def load(source: Any, *, format: str | None = None, settings: Mapping[str, Any] 
 
     Args:
         source: a built-in's name; the path of a TOML design or a problem file; a `Design`, an energy or
-            a problem; a networkx graph, for its Max-Cut; or a coupling matrix, dense or scipy sparse.
+            a problem; a dimod model; a networkx graph, for its Max-Cut; or a coupling matrix, dense or sparse.
         format: the problem file's format, where its extension doesn't name one.
         settings: values by `table.key`, such as `{"anneal.duration": 50}`. They override the source's own.
     """
@@ -110,6 +111,8 @@ def _as_design(source: Any) -> Design | Problem:
         return Design.of(source)
     if isinstance(source, Energy):
         return Design(source)
+    if is_dimod_model(source):
+        return from_dimod(source)
     # A networkx graph is known by its `adj`, to spare everyone else the import.
     return MaxCut(source) if hasattr(source, "adj") else Design(Quadratic(source))
 
@@ -123,5 +126,8 @@ def _named(name: str, format: str | None, folder: Path, tables: Table) -> Design
     if name.replace("-", "_").isidentifier() and not os.path.lexists(path):
         raise InputError(f"{name!r} is neither a file nor a built-in; {alternatives(name, BUILTINS)}")
     options = check_keys(tables.get("problem", {}), tables.get("problem", {}), "problem")
-    stated = read_problem(protect(path), format, options.get("instance"))
-    return revised(_as_design(stated), tables | {"problem": _without(options, "instance")})
+    how = {key: options.get(key) for key in ("instance", "columns", "sense")}
+    stated, reading = read_problem(protect(path), format, **how)
+    design = revised(_as_design(stated), tables | {"problem": _without(options, "instance", "columns")})
+    settle(design, reading=reading)
+    return design

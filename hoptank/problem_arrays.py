@@ -4,9 +4,12 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from hoptank.circuit import values
 from hoptank.circuit.energy import Quadratic
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.formats.sheet import Sheet
+from hoptank.circuit.formats.distances import tour_from
 from hoptank.circuit.problems.assignment import Assignment
 from hoptank.circuit.problems.boxqp import BoxQP
 from hoptank.circuit.problems.colouring import Colouring
@@ -56,7 +59,6 @@ _LETTERS = {"t": "coupling", "i": "bias", "j": "interactions", "h": "fields", "c
 
 def from_arrays(arrays: Mapping[str, Any], format: str | None) -> Stated:
     """The problem that arrays state by their names, or that `format` makes of a lone one."""
-    format = "tour" if format == "tsplib" else format
     named = {
         _LETTERS.get(name, name): array[()] if not array.ndim else array for name, array in arrays.items()
     }
@@ -64,8 +66,9 @@ def from_arrays(arrays: Mapping[str, Any], format: str | None) -> Stated:
         named["quadratic"] = named.pop("matrix")
     makers: dict[str, Callable[..., Stated]] = {"coupling": Quadratic, **STATED_BY}
     key = next((key for key in makers if key in named), None)
-    if len(named) == 1 and (format or key is None or "matrix" in arrays):
-        return _from_matrix(next(iter(named.values())), format)
+    if len(named) == 1 and (format or key in (None, "distances") or "matrix" in arrays):
+        format = format or ("tour" if key == "distances" else None)
+        return from_matrix(next(iter(named.values())), format)
     if key is None:
         raise InputError(
             f"its arrays are called {', '.join(arrays):.80}; expected one of {', '.join(makers)}"
@@ -78,29 +81,34 @@ def from_arrays(arrays: Mapping[str, Any], format: str | None) -> Stated:
     return make(**named)
 
 
-def from_sheet(sheet: Sheet, format: str | None) -> Stated:
-    """Cities under `x` and `y` or `lat` and `lon`, edges under `source` and `target`, or a matrix."""
-    format = "tour" if format == "tsplib" else format
-    if format in (None, "tour", "points") and sheet.has("lat", "lon"):
-        return Tour.through(sheet.columns("lat", "lon"), sheet.labels(), metric="globe")
-    if format in (None, "tour", "points") and sheet.has("x", "y"):
-        return Tour.through(sheet.columns("x", "y", "z"), labels=sheet.labels())
-    if sheet.has("source", "target"):
-        if format not in (None, "maxcut", "colouring"):
-            raise InputError(f"a list of edges is a maxcut or a colouring, and can't be read as {format}")
-        return MEANINGS[format or "maxcut"](sheet.graph())
-    return _from_matrix(sheet.matrix(), format, labels=sheet.labels())
-
-
-def _from_matrix(matrix: Any, format: str | None, labels: Any = None) -> Stated:
+def from_matrix(matrix: Any, format: str | None, labels: Any = None) -> Stated:
+    """What `format` makes of a matrix, or without one the cities that it can only be the coordinates of."""
     if matrix.ndim != 2:
         raise InputError(f"it has shape {matrix.shape}; expected a matrix")
     rows, columns = matrix.shape
     if format in (None, "tour") and columns in (2, 3) and rows > columns:
+        _refuse_other_readings(values.matrix("points", matrix).toarray(), format, named=labels is not None)
         format = "points"
     if format not in MEANINGS:
         raise InputError(
             f"a {rows} by {columns} matrix could stand for several problems;"
             f" give --format, one of {', '.join(MEANINGS)}"
         )
-    return MEANINGS[format](matrix, **({"labels": labels} if format in ("tour", "points") else {}))
+    if format == "tour":
+        return tour_from(matrix, labels)
+    return MEANINGS[format](matrix, **({} if labels is None or format == "coupling" else {"labels": labels}))
+
+
+def _refuse_other_readings(points: values.Array, format: str | None, named: bool) -> None:
+    """Whole numbers may be the ends of edges, and one of three columns may be a number or a demand."""
+    whole = (points == np.round(points)).all(axis=0)
+    if whole[:2].all() and not format and not named:
+        raise InputError(
+            "bare whole numbers could be edges or cities; give --format maxcut, colouring or points,"
+            " or head the columns source,target or x,y"
+        )
+    if len(whole) == 3 and whole.any():
+        raise InputError(
+            f"column {whole.argmax() + 1} of the 3 has only whole numbers, so it may be no coordinate; give"
+            " --format points if all three are, or name the columns, as in --columns x=2,y=3"
+        )

@@ -5,10 +5,8 @@ from typing import Any
 
 import dimod
 import numpy as np
-from scipy import sparse
 
 from hoptank.api import Settings
-from hoptank.circuit.problems.ising import Ising
 from hoptank.circuit.values import choice
 from hoptank.sim.engines import ENGINES
 from hoptank.solving import solve
@@ -43,10 +41,8 @@ class Sampler(dimod.Sampler):  # type: ignore[misc]
         labels = list(bqm.variables)
         if not labels:
             return dimod.SampleSet.from_samples_bqm([], bqm)
-        fields, (rows, columns, weights), offset = bqm.spin.to_numpy_vectors(labels)
-        interactions = sparse.coo_array((weights.astype(float), (rows, columns)), shape=(len(labels),) * 2)
         solution = solve(
-            Ising(interactions, fields.astype(float), float(offset)),
+            bqm.change_vartype(dimod.SPIN, inplace=False).relabel_variables_as_integers()[0],
             runs=num_reads,
             engine=self.engine,
             loop=loop,

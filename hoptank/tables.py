@@ -93,7 +93,11 @@ def _reposed(source: Design | Problem, table: Any) -> Design:
 
 def refitted(design: Design, problem: Problem) -> Design:
     """The network for another problem, on the same hardware and with the same revisions."""
-    return reduce(revised, design.revisions, dataclasses.replace(Design.of(problem), circuit=design.circuit))
+    return reduce(
+        revised,
+        design.revisions,
+        dataclasses.replace(Design.of(problem), circuit=design.circuit, reading=design.reading),
+    )
 
 
 def energy_from(table: Any, place: str, others: Sequence[str] = ()) -> Energy:

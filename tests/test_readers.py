@@ -12,7 +12,7 @@ import pytest
 import scipy.io
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import SAMPLES
+from samples import PROGRAMS, SAMPLES
 from scipy import sparse
 
 import hoptank
@@ -31,7 +31,7 @@ def read(tmp_path_factory):
         usual, text = SAMPLES.get(name, (None, ""))
         content = text if content is None else content
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_problem(folder / name, format or usual)
+        return read_problem(folder / name, format or usual)[0]
 
     return problem
 
@@ -113,8 +113,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, name):
         ("graph.txt", SAMPLES["graph.txt"][1].replace("4 5", "4 6") + "2 1 1\n"),
         ("ring.col", SAMPLES["ring.col"][1].replace("5 5", "5 7") + "e 2 1\ne 1 5\n"),
         ("three.cnf", "p cnf 4 3\n1 -2\n3 0 -1 4 0\n2 -3 -4 0\n%\n0\n"),
-        ("cities.csv", SAMPLES["cities.csv"][1] + "Total,1270,102\n"),
-        ("cities.csv", SAMPLES["cities.csv"][1].replace("x,y\n", "X (km),Y (km)\n,km,km\n")),
+        ("cities.csv", SAMPLES["cities.csv"][1].replace("x,y\n", "X (km),Y (km)\n")),
         ("places.csv", "# " + SAMPLES["places.csv"][1]),
         ("points.csv", ",0,1\n0,0.5,0\n1,30,1.25\n2,31.5,40\n3,-3,40\n4,12,20.75\n"),
     ],
@@ -155,7 +154,8 @@ def test_a_matrix_whose_cities_are_letters_has_no_x_or_y(read):
         ("dense.mtx", "\n4\n", "\n4\n5\n", 7),
         ("cities.csv", "Ash,0.5", "Ash,n/a", 2),
         ("cities.csv", "Ash,0.5,0", "Ash,,", 2),
-        ("cities.csv", "Elm", "Ash", 5),
+        ("cities.csv", "20.75\n", "20.75\nTotal,1270,102\n", 7),
+        ("cities.csv", "x,y\n", "x,y\n,km,km\n", 2),
         ("points.csv", "0.5,0", "#DIV/0!,0", 1),
         ("costs.csv", "5,8,-1,8", "5,8", 3),
         ("miles.csv", "4,1100", '4,"1,100"', 3),
@@ -271,14 +271,14 @@ def test_every_published_tour_measures_its_optimum(data):
     names = [path.name.removesuffix(".opt.tour") for path in (data / "tsplib").glob("*.opt.tour")]
     assert len(names) >= 10
     for name in names:
-        tour = read_problem(data / f"tsplib/{name}.tsp")
+        tour = read_problem(data / f"tsplib/{name}.tsp")[0]
         assert tour.length(hoptank.read_tour(data / f"tsplib/{name}.opt.tour")) == float(optima[name]), name
 
 
 def test_the_two_spellings_of_a_published_qubo_agree(data):
     for instance in (1, 2, 3):
-        listed = read_problem(data / "qubo/bqp50.txt", "orlib", instance).matrix
-        single = read_problem(data / f"qubo/bqp50_{instance}.qubo").matrix
+        listed = read_problem(data / "qubo/bqp50.txt", "orlib", instance=instance)[0].matrix
+        single = read_problem(data / f"qubo/bqp50_{instance}.qubo")[0].matrix
         assert plain(listed) == plain((single + single.T) / 2)
 
 
@@ -306,11 +306,11 @@ EDITS = st.lists(
 )
 
 
-@pytest.mark.parametrize("name", [*SAMPLES, *WRITTEN])
+@pytest.mark.parametrize("name", [*SAMPLES, *PROGRAMS, *WRITTEN])
 @settings(max_examples=60)
 @given(edits=EDITS)
 def test_a_damaged_file_is_read_or_cleanly_refused(read, name, edits):
-    content = WRITTEN.get(name) or SAMPLES[name][1].encode()
+    content = WRITTEN.get(name) or (PROGRAMS.get(name) or SAMPLES[name][1]).encode()
     for share, length, word in edits:
         place = int(share * len(content))
         content = content[:place] + word + content[place + length :]
@@ -340,3 +340,8 @@ def test_any_problem_table_is_read_or_cleanly_refused(key, data):
     except hoptank.InputError as error:
         outcome = str(error)
     assert isinstance(outcome, hoptank.Problem) or outcome.startswith("problem")
+
+
+def test_an_array_header_that_is_no_python_is_refused(read):
+    with pytest.raises(hoptank.InputError, match="not a whole file of numbers"):
+        read("x.npy", WRITTEN["a.npy"].replace(b"'<f8'", b"',,8'"), "qubo")

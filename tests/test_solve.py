@@ -189,9 +189,10 @@ def test_the_time_to_99_percent(command):
 
 def test_the_sense_follows_the_format_can_be_overridden_and_is_printed(command, tmp_path):
     (tmp_path / "q.qubo").write_text("p qubo 0 2 2 1\n0 0 -1\n1 1 3\n0 1 2\n")
-    assert "(minimised): -1\n  1 0" in command("solve", "q.qubo")[1]
+    assert "(minimised): -1\n  0 = 1, 1 = 0" in command("solve", "q.qubo")[1]
     assert (
-        "(maximised): 4\n  1 1" in command("solve", "q.qubo", "--maximise", "--set", "problem.optimum=4")[1]
+        "(maximised): 4\n  0 = 1, 1 = 1"
+        in command("solve", "q.qubo", "--maximise", "--set", "problem.optimum=4")[1]
     )
 
 

@@ -1,9 +1,9 @@
 """numpy's `.npy` and `.npz` files, and scipy's sparse `.npz`. Nothing is ever unpickled."""
 
+import io
 import math
 import zipfile
 import zlib
-from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -20,28 +20,27 @@ _DAMAGE = (
     KeyError,
     TypeError,
     EOFError,
+    OSError,
     RuntimeError,
+    SyntaxError,
     TokenError,
     zipfile.BadZipFile,
     zlib.error,
 )
 
 
-def read_arrays(path: Path) -> dict[str, Any]:
+def parse_arrays(content: bytes) -> dict[str, Any]:
     """The file's arrays, by their names in lower case. A lone array is called "matrix"."""
     try:
-        if not zipfile.is_zipfile(path):
-            with path.open("rb") as file:
-                return {"matrix": _array(file)}
-        with zipfile.ZipFile(path) as archive:
+        if content.startswith(npy.MAGIC_PREFIX):
+            return {"matrix": _array(io.BytesIO(content))}
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if len(names := archive.namelist()) > _MAX_ARRAYS:
                 raise InputError(f"it holds {len(names):,} arrays; the limit is {_MAX_ARRAYS}")
             arrays = {name.lower().removesuffix(".npy"): _array(archive.open(name)) for name in names}
-        return {"matrix": _sparse(path, arrays["shape"])} if {"format", "shape"} <= set(arrays) else arrays
+        return {"matrix": _sparse(content, arrays["shape"])} if {"format", "shape"} <= set(arrays) else arrays
     except InputError:
         raise
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}") from None
     except _DAMAGE as error:
         raise InputError(f"not a whole file of numbers from numpy.save or numpy.savez: {error}") from None
 
@@ -55,10 +54,10 @@ def _array(file: IO[bytes]) -> Any:
     return npy.read_array(file, allow_pickle=False)
 
 
-def _sparse(path: Path, shape: Any) -> Any:
+def _sparse(content: bytes, shape: Any) -> Any:
     if shape.max() > MAX_NEURONS:
         raise InputError(f"the matrix has shape {tuple(shape.tolist())}; the limit is {MAX_NEURONS:,} a side")
-    matrix = sparse.load_npz(path)
+    matrix = sparse.load_npz(io.BytesIO(content))
     # scipy trusts compressed indices, and a wild one would crash it.
     if hasattr(matrix, "check_format"):
         matrix.check_format(full_check=True)

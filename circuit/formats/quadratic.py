@@ -1,4 +1,4 @@
-"""Quadratic programs as their benchmark libraries write them: OR-Library's QUBO, and BoxQP."""
+"""Quadratic programs as their benchmark libraries write them: OR-Library's and Biq Mac's QUBO, and BoxQP."""
 
 import math
 from itertools import islice
@@ -12,14 +12,19 @@ from hoptank.circuit.values import MAX_COUPLINGS, Array, Matrix
 MAX_DENSE = math.isqrt(MAX_COUPLINGS)
 
 
-def parse_or_library(text: str) -> list[Matrix]:
+def counts_problems(text: str) -> bool:
+    """Whether a file of triples begins with the number of its problems."""
+    return len(next(numeric_rows(text), (1, []))[1]) == 1
+
+
+def parse_triples(text: str) -> list[Matrix]:
     """The symmetric Q of x'Qx for each problem in the file, so that an off-diagonal line counts twice.
 
-    The first line is the number of problems. A file with one problem may leave it out, as Biq Mac's do.
+    OR-Library's files begin with the number of problems. Biq Mac's hold one, and leave that line out.
     """
     listed = list(numeric_rows(text))
     lines, count, last = iter(listed), 1, listed[-1][0] if listed else 1
-    if listed and len(listed[0][1]) == 1:
+    if counts_problems(text):
         line, (field,) = next(lines)
         count = declared_size(field, line, "problems")
     problems = []

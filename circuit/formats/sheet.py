@@ -1,224 +1,186 @@
-"""CSV files, as spreadsheets and data frames save them: coordinates, a matrix, or edges under a header."""
+"""CSV files, as spreadsheets and data frames save them: a header, and rows of numbers and names."""
 
 import csv
+import math
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.formats.entries import mirrored, read_entries
-from hoptank.circuit.formats.text import Row, decimal_point, is_number, real
-from hoptank.circuit.values import MAX_NEURONS, Array, Matrix
+from hoptank.circuit.formats.headings import key_pairs, role
+from hoptank.circuit.formats.text import THOUSANDS, Row, decimal_point, is_number, real
+from hoptank.circuit.values import MAX_COUPLINGS, Array
 
-_LABELS = ("", "id", "city", "name", "node", "label", "index", "no", "number", "place")
-_SYNONYMS = {
-    "latitude": "lat", "longitude": "lon", "long": "lon", "lng": "lon",
-    "from": "source", "u": "source", "i": "source", "to": "target", "v": "target", "j": "target",
-}  # fmt: skip
-_HEADERS = ({"x", "y"}, {"lat", "lon"}, {"source", "target"})
-# A spreadsheet's error values start with # too.
-_COMMENT = re.compile(r'[ "]*(%|#(?!DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!))')
+_MOST_TITLE_ROWS = 100
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Rows of equal length. `names` has the first word of each column's heading, if there is a header."""
+    """Rows of equal length, under a `heading` whose cells are empty if the file has no header."""
 
-    names: list[str]
+    heading: list[str]
     rows: list[Row]
 
-    def has(self, *names: str) -> bool:
-        return all(self.names.count(name) == 1 for name in names)
+    def column(self, place: int) -> list[str]:
+        return [cells[place] for _, cells in self.rows]
 
-    def columns(self, *names: str) -> Array:
-        """The numbers under those of `names` that the sheet has."""
-        places = [self.names.index(name) for name in names if name in self.names]
-        return np.array([[real(cells[k], line) for k in places] for line, cells in self.rows])
+    def called(self, place: int) -> str:
+        return self.heading[place] or f"column {place + 1}"
+
+    def only(self, places: Sequence[int]) -> "Sheet":
+        rows = [(line, [cells[k] for k in places]) for line, cells in self.rows]
+        return Sheet([self.heading[k] for k in places], rows)
+
+    def labels(self, place: int) -> list[Any]:
+        """A column of names. Rows that share one, or have none, are told apart by their lines."""
+        uses, names = Counter(self.column(place)), ((line, cells[place]) for line, cells in self.rows)
+        return as_labels(
+            [name if name and uses[name] == 1 else f"{name} (line {line})".strip() for line, name in names]
+        )
 
     @property
     def labelled(self) -> bool:
-        """Whether the first column names the rows: it is text, is headed so, or counts them beside the data."""
-        first = [cells[0] for _, cells in self.rows]
-        if not any(map(is_number, first)):
-            return True
-        width = len(self.rows[0][1])
-        counts = _counts(first) and width != len(first) and width in (3, 4, len(first) + 1)
-        return (counts and not self.has("x")) or (bool(self.names) and self.names[0] in _LABELS)
+        """Whether the first column names the rows: it holds no number, or its heading says so."""
+        corner, names = self.heading[0], self.column(0)
+        headed = any(self.heading) and (not corner or role(corner) in ("name", "id"))
+        return headed or names == self.heading[1:] or (not any(map(numeric, names)) and any(names[1:]))
 
-    def labels(self) -> list[str] | list[int] | None:
-        """What the rows are called, if the first column says, or one that is headed so."""
-        headed = (k for k, name in enumerate(self.names) if name and name in _LABELS)
-        if (place := 0 if self.labelled else next(headed, None)) is None:
-            return None
-        lines: dict[str, int] = {}
-        for line, cells in self.rows:
-            if lines.setdefault(cells[place], line) != line:
-                raise InputError(
-                    f"line {line}: {cells[place]!r:.40} already names line {lines[cells[place]]}"
-                )
-        whole = all(label.isdecimal() and len(label) < 16 for label in lines)
-        return [int(label) for label in lines] if whole else list(lines)
+    @property
+    def hollow(self) -> bool:
+        """Whether the cells beside any names are a square with nothing but zeros on its diagonal."""
+        size = len(self.rows)
+        diagonal = (cells[k - size].strip("-0.,") for k, (_, cells) in enumerate(self.rows))
+        return len(self.heading) - self.labelled == size and not any(diagonal)
 
-    def matrix(self) -> Array:
-        """Every number but the labels. An empty or dashed diagonal is 0."""
-        start = int(self.labelled)
-        square = len(self.rows[0][1]) - start == len(self.rows)
-        return np.array(
-            [
-                [
-                    0.0 if square and i == j and cell in ("", "-") else real(cell, line)
-                    for j, cell in enumerate(cells[start:])
-                ]
-                for i, (line, cells) in enumerate(self.rows)
-            ]
+    def numbers(self, places: Sequence[int], *, gaps: bool = False) -> Array:
+        """These columns. With `gaps`, an empty or dashed cell is NaN."""
+        with_commas = (cells[k] for _, cells in self.rows for k in places if "," in cells[k])
+        commas = any(numeric(cell) and not THOUSANDS.fullmatch(cell) for cell in with_commas)
+        values = (
+            math.nan if gaps and cells[k] in ("", "-") else _number(cells, k, line, commas)
+            for line, cells in self.rows
+            for k in places
         )
-
-    def graph(self) -> Matrix:
-        """The edges under `source`, `target` and any `weight`, with the nodes in order of number or of name."""
-        ends = [self.names.index(name) for name in ("source", "target")]
-        nodes = {cells[k] for _, cells in self.rows for k in ends}
-        if "" in nodes:
-            line = next(line for line, cells in self.rows if not all(cells[k] for k in ends))
-            raise InputError(f"line {line}: this edge lacks an end")
-        if len(nodes) > MAX_NEURONS:
-            raise InputError(f"there are {len(nodes):,} nodes; the limit is {MAX_NEURONS:,}")
-        numeric = all(map(is_number, nodes))
-        number = {
-            node: str(k) for k, node in enumerate(sorted(nodes, key=float if numeric else str), start=1)
-        }
-        others = [k for k in range(len(self.names)) if k not in ends]
-        weight = [self.names.index("weight")] if self.has("weight") else others
-        edges = [
-            (line, [number[cells[k]] for k in ends] + [cells[k] for k in weight]) for line, cells in self.rows
-        ]
-        return mirrored(read_entries(edges, (len(nodes), len(nodes)), len(edges), 1))
+        return np.fromiter(values, float).reshape(len(self.rows), len(places))
 
 
-def parse_sheet(text: str) -> Sheet:
-    """The table in a file, without its title, comments, and empty rows and margins."""
-    heading, body = _divided(_cells(text))
-    if len(body) > 1 and body[-1][1][0].lower().rstrip(":") in ("total", "totals", "sum"):
-        body.pop()
-    margin = min(next(k for k, cell in enumerate(cells) if cell) for _, cells in body)
-    width = len(body[0][1])
-    # A row may stop short of an empty last cell, but only a heading or the diagonal can excuse that.
-    headed = len(heading) >= width
-    for line, cells in body:
-        if len(cells) > max(width, len(heading)) or (
-            len(cells) < width - (line == body[-1][0]) and not headed
-        ):
-            raise InputError(
-                f"line {line}: found {len(cells)} cells; expected {width}, as on line {body[0][0]}"
-            )
-    width = max(len(cells) for _, cells in body)
-    # A header may leave out the corner above the labels.
-    heading = [""] * (len(heading) == width - 1 > 1) + heading
-    names = [_name(cell) for cell in heading[margin:width]] if len(heading) >= width else []
-    if _names_a_matrix(heading[margin:width], [cells[margin] for _, cells in body if len(cells) > margin]):
-        names = [name if name in _LABELS else "column" for name in names]
-    return Sheet(names, [(line, (cells + [""] * width)[margin:width]) for line, cells in body])
-
-
-def _divided(rows: list[Row]) -> tuple[list[str], list[Row]]:
-    """The heading, if any, and the rows of data. A damaged first row must not pass for a heading."""
-    first = next((k for k, (_, cells) in enumerate(rows) if _is_data(cells)), len(rows))
-    known = next((k for k in range(first) if _is_header(rows[k][1])), None)
-    if known is not None:
-        heading, body = rows[known][1], rows[known + 1 :]
-        # A row of units has no label, and no number.
-        if body and body[0][1][0] in ("", "-") and not any(map(is_number, body[0][1])):
-            body = body[1:]
-    elif first == len(rows):
-        raise InputError("line 1: found no rows of numbers; expected coordinates or a matrix")
-    elif _is_numbered_header(rows[first][1], len(rows) - first - 1):
-        heading, body = rows[first][1], rows[first + 1 :]
-    else:
-        width = len(rows[first][1])
-        while first and width - 1 <= len(above := rows[first - 1][1]) <= width and any(map(is_number, above)):
-            first -= 1
-        heading, body = rows[first - 1][1] if first else [], rows[first:]
+def parse_sheet(text: str, headings: Collection[str] = ()) -> Sheet:
+    """The table in a file, without its title, comments and empty rows. Its header has `headings`, if given."""
+    if not (rows := _cells(text)):
+        raise InputError("line 1: there is no table; the file is empty, or all comments")
+    heading, body = _divided(rows, {word.casefold() for word in headings if word and not word.isdecimal()})
     if not body:
         raise InputError(f"line {rows[-1][0]}: there is nothing under the header")
-    return heading, body
+    width = max(len(cells) for _, cells in body)
+    # A matrix's header may leave out the corner above the rows' names.
+    heading = [""] * (len(heading) < width and heading[:1] == body[0][1][:1]) + heading or [""] * width
+    for line, cells in body:
+        if len(cells) > len(heading):
+            raise InputError(f"line {line}: found {len(cells)} cells, but the header has {len(heading)}")
+        if cells == heading:
+            raise InputError(f"line {line}: this repeats the header; delete it")
+    if len(heading) * len(body) > 3 * MAX_COUPLINGS:
+        raise InputError(
+            f"{len(body):,} rows of {len(heading):,} are over the limit of {3 * MAX_COUPLINGS:,} cells"
+        )
+    return Sheet(heading, [(line, cells + [""] * (len(heading) - len(cells))) for line, cells in body])
+
+
+def numeric(cell: str) -> bool:
+    return is_number(cell.replace(",", "."))
+
+
+def as_labels(names: list[str]) -> list[Any]:
+    """Whole numbers, if all the names are that and none would lose a leading zero."""
+    if all(re.fullmatch(r"(0|-?[1-9][0-9]{0,14})(\.0)?", name) for name in names):
+        return [int(float(name)) for name in names]
+    return names
+
+
+def counts(cells: Sequence[str], *bases: int) -> bool:
+    """Whether the cells count up from one of `bases`."""
+    return any(all(cell.removesuffix(".0") == str(k) for k, cell in enumerate(cells, base)) for base in bases)
+
+
+def _divided(rows: list[Row], wanted: set[str]) -> tuple[list[str], list[Row]]:
+    """The header, if any, and the rows of data. What comes before both is a title."""
+    for k, (line, cells) in enumerate(rows[:_MOST_TITLE_ROWS]):
+        if wanted <= {*map(str.casefold, cells)} if wanted else key_pairs({*map(role, cells)}):
+            if k and rows[k - 1][0] == line - 1 and sum(map(bool, rows[k - 1][1])) == len(cells):
+                raise InputError(
+                    f"line {line - 1}: this could be data or a title; leave an empty row under a title"
+                )
+            return cells, rows[k + 1 :]
+    if wanted:
+        raise InputError(f"no row has the headings that columns names: {', '.join(sorted(wanted)):.80}")
+    # Any other header is the last row above the numbers that has several cells, or else it numbers the columns.
+    first = next((k for k, (_, cells) in enumerate(rows) if any(map(numeric, cells))), 0)
+    for k in (k for k in reversed(range(first)) if len(rows[k][1]) > 1):
+        return rows[k][1], rows[k + 1 :]
+    (line, (corner, *rest)), body = rows[first], rows[first + 1 :]
+    names = [cells[0] for _, cells in body]
+    if numeric(corner) or corner == "-" or not body:
+        return [], rows[first:]
+    if not corner and numeric(names[0]) and not any(body[0][1][1:2]):
+        raise InputError(f"line {line}: this could be a header or data; write 0 on the diagonal")
+    headed = (not corner or role(corner) in ("name", "id")) and (
+        counts(rest, 0, 1) or not any(map(numeric, names))
+    )
+    return (
+        ([corner, *rest], body)
+        if rest == names or (headed and all(map(numeric, rest)))
+        else ([], rows[first:])
+    )
 
 
 def _cells(text: str) -> list[Row]:
-    lines = [line.strip(" ") for line in text.split("\n")]
-    live = [line for line in lines if not _COMMENT.match(line)]
-    last = next((line for line in reversed(live) if re.search(r"\d", line)), "".join(live[-9:]))
-    separator = next((mark for mark in "\t;|," if mark in re.sub(r'"[^"]*"', "", last)), " ")
-    reader = csv.reader(
-        (_uncommented(line, separator) for line in lines), delimiter=separator, skipinitialspace=True
-    )
-    rows = []
+    lines = unicodedata.normalize("NFC", text).replace("\N{MINUS SIGN}", "-").split("\n")
+    live = [re.sub(r'"[^"]*"', "", line) for line in lines if line.strip() and line[0] not in "#%"]
+    uses = {mark: sum(mark in line for line in live) for mark in "\t;|,"}
+    separator = max(uses, key=uses.__getitem__) if 2 * max(uses.values()) >= len(live) else " "
+    bare = (_uncommented(line.strip(" "), k, separator) + "\n" for k, line in enumerate(lines, start=1))
+    reader, rows = csv.reader(bare, delimiter=separator, skipinitialspace=True), []
     try:
         for cells in reader:
-            cells = [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in cells]
+            cells = [" ".join(cell.split()) for cell in cells]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells:
-                rows.append((reader.line_num, cells))
+            rows += [(reader.line_num, cells)] if cells else []
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
-    if any(_has_decimal_comma(cell) for _, cells in rows for cell in cells):
-        return [(line, [_pointed(cell, line) for cell in cells]) for line, cells in rows]
-    return rows
+    margin = min((next(k for k, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
+    return [(line, cells[margin:]) for line, cells in rows] if margin else rows
 
 
-def _uncommented(line: str, separator: str) -> str:
-    """Nothing of a comment, unless it is a header, as numpy writes one."""
-    if not _COMMENT.match(line):
-        return line
-    bare = line.lstrip("#% ")
-    return (
-        bare if _is_header(cells := bare.split(separator)) and " " not in cells[0] and len(cells) < 4 else ""
-    )
-
-
-def _has_decimal_comma(cell: str) -> bool:
-    return "," in cell and is_number(cell.replace(",", "."))
-
-
-def _pointed(cell: str, line: int) -> str:
-    """A cell of a sheet that has decimal commas."""
-    if _GROUPED.fullmatch(cell):
+def _uncommented(text: str, line: int, separator: str) -> str:
+    """Nothing of a comment, unless it is a header on the first line, as numpy writes one."""
+    if not text.startswith(("#", "%")):
+        return text
+    if line == 1 and key_pairs({*map(role, (bare := text.lstrip("#% ")).split(separator))}):
+        return bare
+    if separator != " " and separator in text and text[1] not in "#% ":
         raise InputError(
-            f"line {line}: beside decimal commas, {cell} could be {cell.replace('.', '')}; write it without the point"
+            f"line {line}: {text!r:.40} could be a comment or data; add a space after {text[0]}, or quotes"
         )
-    return decimal_point(cell, line) if _has_decimal_comma(cell) else cell
+    return ""
 
 
-def _name(heading: str) -> str:
-    word = re.split(r"[\W_]+", heading.lower())[0]
-    return _SYNONYMS.get(word, word)
-
-
-def _is_data(cells: list[str]) -> bool:
-    """A title may hold a number, and a row of data a name or two."""
-    count = sum(map(is_number, cells))
-    return count >= 2 or count == sum(cell not in ("", "-") for cell in cells) == len(cells) - 1 > 0
-
-
-def _is_header(cells: list[str]) -> bool:
-    names = set(map(_name, cells))
-    return any(header <= names for header in _HEADERS)
-
-
-def _names_a_matrix(heading: list[str], labels: list[str]) -> bool:
-    """Whether a heading names the same things as the rows do, so that an X or a J in it is no coordinate."""
-    return heading[1:] == labels or (len(heading) > 4 and all(len(cell) < 2 for cell in heading))
-
-
-def _is_numbered_header(cells: list[str], below: int) -> bool:
-    """A data frame numbers its columns, beside an empty corner or above a square matrix."""
-    if not is_number(cells[0]):
-        return (
-            _name(cells[0]) in _LABELS and _counts(cells[1:]) and (len(cells) - 1 == below or cells[1] == "0")
+def _number(cells: list[str], place: int, line: int, commas: bool) -> float:
+    """`commas` says that some cell has a comma that can only be a decimal one."""
+    cell = cells[place]
+    if commas and _GROUPED.fullmatch(cell):
+        raise InputError(
+            f"line {line}: beside decimal commas, {cell} could be {cell.replace('.', '')}; drop the point"
         )
-    return _counts(cells) and len(cells) == below > 3
-
-
-def _counts(cells: list[str]) -> bool:
-    return any(cells == [str(k + base) for k in range(len(cells))] for base in (0, 1))
+    if "," in cell and numeric(cell):
+        cell = cell.replace(",", ".") if commas else decimal_point(cell, line)
+    try:
+        return real(cell, line)
+    except InputError as error:
+        raise InputError(f"{error}, in the row {' | '.join(cells)!r:.60}") from None

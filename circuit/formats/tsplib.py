@@ -7,6 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from hoptank.circuit.errors import InputError, located
+from hoptank.circuit.formats.distances import refuse_negative
 from hoptank.circuit.formats.metrics import TSPLIB_METRICS
 from hoptank.circuit.formats.text import Row, integer, is_number, numbers, real, rows
 from hoptank.circuit.problems.tsp import MAX_MEASURED, Tour
@@ -63,6 +64,7 @@ def parse_tsplib(text: str) -> Tour:
             f"line {line}: city {i + 1} to {j + 1} is {distances[i, j]:g}, but the way back is"
             f" {distances[j, i]:g}; write TYPE: ATSP if that is meant"
         )
+    refuse_negative(distances, range(1, size + 1))
     display = entries.get("DISPLAY_DATA_SECTION")
     return Tour(distances, points=list(_cities(display, size, 2).values()) if display else None)
 

@@ -12,7 +12,8 @@ from hoptank.circuit import values
 from hoptank.circuit.energy import Penalty
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model import Model
-from hoptank.circuit.problems.problem import Answer, Problem
+from hoptank.circuit.problems.labels import Labelled, distinct
+from hoptank.circuit.problems.problem import Answer
 from hoptank.circuit.problems.search import (
     NEURON_WORK,
     Recipe,
@@ -39,13 +40,15 @@ _BUDGET = 1.3e9
 
 
 @dataclass(frozen=True, eq=False)
-class Assignment(Problem):
+class Assignment(Labelled):
     """The cost of giving each row each column. Neuron `row * columns + column` is high for a pair.
 
     A solution has each row's column, numbered from 1. With more rows than columns, those left out have 0.
+    With `column_labels` it has those in place of the numbers, and None for a row left out.
     """
 
     costs: Any
+    column_labels: Any = None
     quantity = "total cost"
 
     def __post_init__(self) -> None:
@@ -54,6 +57,9 @@ class Assignment(Problem):
         if not 1 <= table.shape[0] * table.shape[1] <= values.MAX_NEURONS:
             raise InputError(f"costs has shape {table.shape}; expected 1 to {values.MAX_NEURONS:,} entries")
         settle(self, costs=table.toarray())
+        self._settle_labels(table.shape[0])
+        if self.column_labels is not None:
+            settle(self, column_labels=distinct("column_labels", self.column_labels, table.shape[1]))
 
     def model(self) -> Model:
         costs, saved, shape = self.sign * self.costs, 0.0, self.costs.shape
@@ -85,7 +91,8 @@ class Assignment(Problem):
             return Answer(valid=False)
         pairs = grid > 0.5
         columns = np.where(pairs.any(axis=1), pairs.argmax(axis=1) + 1, 0)
-        return Answer(True, float(self.costs[pairs].sum()), columns.tolist())
+        labels = [None, *self.column_labels] if self.column_labels else range(grid.shape[1] + 1)
+        return Answer(True, float(self.costs[pairs].sum()), [labels[column] for column in columns])
 
 
 def _unit(costs: Array) -> float:

@@ -9,7 +9,8 @@ from hoptank.circuit import values
 from hoptank.circuit.energy import Quadratic
 from hoptank.circuit.model import Model
 from hoptank.circuit.problems.ising import rms
-from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE, Answer, Problem, square
+from hoptank.circuit.problems.labels import Labelled
+from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE, Answer, square
 from hoptank.circuit.problems.search import Recipe, search
 from hoptank.circuit.values import Array, Matrix, settle
 
@@ -30,7 +31,7 @@ _DIAGONAL_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class BoxQP(Problem):
+class BoxQP(Labelled):
     """x'Qx/2 + c'x, for x from 0 to 1, with Q the `quadratic` and c the `linear` part. It is maximised."""
 
     quadratic: Matrix
@@ -42,6 +43,7 @@ class BoxQP(Problem):
         super().__post_init__()
         quadratic = square("quadratic", self.quadratic)
         settle(self, quadratic=quadratic, linear=values.vector("linear", self.linear, quadratic.shape[0]))
+        self._settle_labels(quadratic.shape[0])
 
     @property
     def continuous(self) -> bool:

@@ -13,8 +13,9 @@ from hoptank.circuit import values
 from hoptank.circuit.energy import Penalty
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model import Model
-from hoptank.circuit.problems.graphs import adjacency
-from hoptank.circuit.problems.problem import MINIMISE, Answer, Problem
+from hoptank.circuit.problems.graphs import adjacency, without_loops
+from hoptank.circuit.problems.labels import Labelled
+from hoptank.circuit.problems.problem import MINIMISE, Answer
 from hoptank.circuit.problems.search import (
     NEURON_WORK,
     Recipe,
@@ -42,7 +43,7 @@ _BUDGET = 5.2e8
 
 
 @dataclass(frozen=True, eq=False)
-class Colouring(Problem):
+class Colouring(Labelled):
     """A graph, as a matrix or from networkx. A solution has each node's colour, numbered from 1.
 
     Neuron `node * colours + colour` is high when the node has that colour. The energy counts the edges
@@ -64,11 +65,11 @@ class Colouring(Problem):
     def __post_init__(self) -> None:
         super().__post_init__()
         edges = (adjacency("edges", self.edges) != 0).astype(float)
-        if len(loops := np.flatnonzero(edges.diagonal())):
-            raise InputError(f"node {loops[0] + 1} has an edge to itself, so no colouring is proper")
-        if self.colours is not None:
-            values.whole("colours", self.colours, 1, values.MAX_NEURONS)
-        settle(self, edges=edges)
+        self._settle_labels(edges.shape[0], self.edges)
+        for name, number in (("colours", self.colours), ("trying", self.trying)):
+            if number is not None:
+                values.whole(name, number, 1, values.MAX_NEURONS)
+        settle(self, edges=without_loops(edges, self.names))
 
     @cached_property
     def offered(self) -> int:

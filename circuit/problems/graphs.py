@@ -1,8 +1,13 @@
 """Users' graphs, as matrices."""
 
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
-from hoptank.circuit.errors import InputError
+import numpy as np
+
+from hoptank.circuit.errors import DesignNote, InputError
+from hoptank.circuit.problems.ising import off_diagonal
 from hoptank.circuit.problems.problem import square
 from hoptank.circuit.values import Matrix
 
@@ -12,8 +17,8 @@ def adjacency(name: str, graph: Any) -> Matrix:
     # A networkx graph is known by its `adj`, to spare everyone else the import.
     weights = square(name, _from_networkx(graph) if hasattr(graph, "adj") else graph)
     rows, columns = weights.tocoo().coords
-    if (rows < columns).all() or (rows > columns).all():
-        return (weights + weights.T).tocsr()
+    if (rows <= columns).all() or (rows >= columns).all():
+        return (weights + off_diagonal(weights).T).tocsr()
     if (uneven := (weights != weights.T).tocoo()).nnz:
         i, j = (int(axis[0]) for axis in uneven.coords)
         raise InputError(
@@ -21,6 +26,17 @@ def adjacency(name: str, graph: Any) -> Matrix:
             " expected a symmetric matrix, as these edges have no direction"
         )
     return weights
+
+
+def without_loops(weights: Matrix, names: Sequence[str] | None) -> Matrix:
+    """No cut crosses an edge from a node to itself, and no colouring could suit one."""
+    if len(loops := np.flatnonzero(weights.diagonal())):
+        node = f"{names[loops[0]]!r:.40}" if names else loops[0] + 1
+        others = f", and so do {len(loops) - 1:,} more" if len(loops) > 1 else ""
+        warnings.warn(
+            f"node {node} has an edge to itself{others}; such loops are ignored", DesignNote, stacklevel=2
+        )
+    return off_diagonal(weights)
 
 
 def _from_networkx(graph: Any) -> Any:

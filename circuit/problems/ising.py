@@ -9,7 +9,8 @@ from scipy import sparse
 from hoptank.circuit import values
 from hoptank.circuit.energy import Quadratic
 from hoptank.circuit.model import Model
-from hoptank.circuit.problems.problem import Answer, Problem, square
+from hoptank.circuit.problems.labels import Labelled
+from hoptank.circuit.problems.problem import Answer, square
 from hoptank.circuit.problems.search import NEURON_WORK, Recipe, affordable, search
 from hoptank.circuit.values import Array, Matrix, settle
 
@@ -31,7 +32,7 @@ _BUDGET = 6.5e8
 
 
 @dataclass(frozen=True, eq=False)
-class Ising(Problem):
+class Ising(Labelled):
     """s'Js + h's + offset, for s of -1 and 1, with J the `interactions` and h the `fields`.
 
     Every entry of J counts, so a pair may be given once, or split between the two triangles.
@@ -46,6 +47,7 @@ class Ising(Problem):
         super().__post_init__()
         interactions = square("interactions", self.interactions)
         fields = values.vector("fields", self.fields, interactions.shape[0])
+        self._settle_labels(len(fields))
         settle(self, interactions=interactions, fields=fields, offset=values.number("offset", self.offset))
 
     def model(self) -> Model:
@@ -73,7 +75,7 @@ class Ising(Problem):
 
 
 @dataclass(frozen=True, eq=False)
-class Qubo(Problem):
+class Qubo(Labelled):
     """b'Qb + offset, for b of 0 and 1, with Q the `matrix`. Every entry counts. Neuron i puts out 2 b_i - 1."""
 
     matrix: Matrix
@@ -83,6 +85,7 @@ class Qubo(Problem):
     def __post_init__(self) -> None:
         super().__post_init__()
         settle(self, matrix=square("matrix", self.matrix), offset=values.number("offset", self.offset))
+        self._settle_labels(self.matrix.shape[0])
 
     def model(self) -> Model:
         quarter = self.matrix / 4

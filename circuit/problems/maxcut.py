@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from hoptank.circuit.model import Model
-from hoptank.circuit.problems.graphs import adjacency
-from hoptank.circuit.problems.ising import Ising, off_diagonal
-from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE, Answer, Problem
+from hoptank.circuit.problems.graphs import adjacency, without_loops
+from hoptank.circuit.problems.ising import Ising
+from hoptank.circuit.problems.labels import Labelled
+from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE, Answer
 from hoptank.circuit.values import Array, Matrix, settle
 
 
 @dataclass(frozen=True, eq=False)
-class MaxCut(Problem):
+class MaxCut(Labelled):
     """A graph, given as its symmetric matrix of weights or as a networkx graph.
 
     A solution has one value a node, -1 or 1, in the graph's order.
@@ -24,8 +25,9 @@ class MaxCut(Problem):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        # No cut crosses a loop.
-        settle(self, weights=off_diagonal(adjacency("weights", self.weights)))
+        weights = adjacency("weights", self.weights)
+        self._settle_labels(weights.shape[0], self.weights)
+        settle(self, weights=without_loops(weights, self.names))
 
     def model(self) -> Model:
         return Ising(-self.weights / 4, offset=self.weights.sum() / 4, sense=self.sense).model()

@@ -1,5 +1,6 @@
 """The travelling salesman, on Hopfield and Tank's permutation matrix of neurons."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from hoptank.circuit import values
-from hoptank.circuit.errors import InputError
+from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.circuit.formats.metrics import METRICS
 from hoptank.circuit.model import Model
-from hoptank.circuit.problems.problem import Answer, Problem, listed, stricter
+from hoptank.circuit.problems.labels import distinct
+from hoptank.circuit.problems.problem import Answer, Problem, stricter
 from hoptank.circuit.problems.search import chosen
 from hoptank.circuit.problems.tour_networks import derived, paper
 from hoptank.circuit.values import Array, settle
@@ -20,6 +22,7 @@ from hoptank.circuit.values import Array, settle
 # A network has 2 n^3 couplings, but measuring a tour takes only the table of distances.
 MAX_CITIES = 150
 MAX_MEASURED = 3000
+MISSING_ROAD = "give a missing road a very large distance"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +53,13 @@ class Tour(Problem):
         size = _counted(table.shape[0])
         if table.shape != (size, size):
             raise InputError(f"distances has shape {table.shape}; expected a square matrix")
-        labels = tuple(range(1, size + 1) if self.labels is None else listed("labels", self.labels))
+        labels = distinct("labels", range(1, size + 1) if self.labels is None else self.labels, size)
         if not all(isinstance(label, str | Integral) for label in labels):
             raise InputError("labels must be names or whole numbers")
-        if len(labels) != size:
-            raise InputError(f"labels has {len(labels)} entries; expected {size}, one a city")
-        if len(set(labels)) != size:
-            raise InputError(f"two cities are both called {Counter(labels).most_common(1)[0][0]!r:.40}")
         distances = table.toarray()
         np.fill_diagonal(distances, 0)
+        if (distances < 0).any():
+            warnings.warn(f"negative distances count as gains; {MISSING_ROAD}", DesignNote, stacklevel=2)
         if self.points is not None:
             settle(self, points=values.matrix("points", self.points).toarray())
             if len(self.points) != size:

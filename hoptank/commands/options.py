@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from typing import Any
 
+from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE
 from hoptank.sim.cost import LOOPS
 
 
@@ -14,6 +15,28 @@ def add_loop(parser: ArgumentParser) -> None:
         "open the loop between the amplifiers and the crossbar in ngspice (default: where that is faster)"
     )
     parser.add_argument("--loop", choices=LOOPS, default="auto", help=summary)
+
+
+def add_problem_settings(parser: ArgumentParser) -> None:
+    """Options that are short for `--set problem.KEY=VALUE`."""
+    parser.add_argument(
+        "--columns",
+        type=lambda text: ("problem.columns", text),
+        action="append",
+        dest="set",
+        metavar="ROLE=COLUMN,...",
+        help="a CSV file's columns, by heading or by position from 1, such as x=east,y=north,name=1",
+    )
+    senses = parser.add_mutually_exclusive_group()
+    for sense in (MINIMISE, MAXIMISE):
+        senses.add_argument(
+            f"--{sense}",
+            f"--{sense.replace('ise', 'ize')}",
+            action="append_const",
+            dest="set",
+            const=("problem.sense", sense),
+            help=f"{sense} the objective, whatever the format's own sense",
+        )
 
 
 def setting(text: str) -> tuple[str, Any]:

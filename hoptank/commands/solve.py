@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE
 from hoptank.commands.options import add_loop
 from hoptank.commands.outcome import Outcome
 from hoptank.commands.report import add_report, reporting
@@ -20,17 +19,6 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--optimum", type=float, metavar="VALUE", help="the best objective, if known, to count successes"
     )
-    senses = parser.add_mutually_exclusive_group()
-    for sense in (MINIMISE, MAXIMISE):
-        senses.add_argument(
-            f"--{sense}",
-            f"--{sense.replace('ise', 'ize')}",
-            action="append_const",
-            dest="set",
-            const=("problem.sense", sense),
-            default=[],
-            help=f"{sense} the objective, whatever the format's own sense",
-        )
 
 
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
