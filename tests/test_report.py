@@ -1,5 +1,6 @@
 """Reports: whole, offline, safe with any text, and enough to repeat the run."""
 
+import gzip
 import html
 import re
 from pathlib import Path
@@ -93,3 +94,23 @@ def test_a_drawn_cut_has_the_answers_edges():
     solution = ht.solve(nx.petersen_graph(), runs=8)
     cut, uncut, _ = ht.plot_answer(solution.problem, solution.best).axes[0].collections
     assert (len(cut.get_segments()), len(uncut.get_segments())) == (12, 3)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        ht.MaxCut(nx.Graph([("Ann", MARKUP), (MARKUP, "Cy")])),
+        ht.Assignment([[1, 5], [4, 2], [9, 9]], column_labels=["Ann", MARKUP]),
+    ],
+)
+def test_an_answer_is_drawn_with_its_own_names(problem):
+    figure = ht.plot_answer(problem, ht.solve(problem, runs=8).best)
+    figure.draw_without_rendering()
+    (axes,) = figure.axes
+    assert {"Ann", MARKUP[:20]} <= {text.get_text() for text in (*axes.texts, *axes.get_yticklabels())}
+
+
+def test_a_packed_problem_is_quoted_as_text(command):
+    Path("pair.col.gz").write_bytes(gzip.compress(b"p edge 2 1\ne 1 2\n"))
+    assert command("solve", "pair.col.gz", "--report", "out.html")[0] == 0
+    assert "p edge 2 1" in Path("out.html").read_text()

@@ -40,4 +40,5 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
             progress=progress,
         )
         report(verdict)
-    return with_theorem(Outcome(str(verdict), verdict.as_dict(), 0 if verdict.passed else 1), design.model)
+    data = verdict.as_dict() | {"names": design.problem and design.problem.names}
+    return with_theorem(Outcome(str(verdict), data, 0 if verdict.passed else 1), design.model)

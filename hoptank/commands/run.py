@@ -1,7 +1,6 @@
 """Simulate one run."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
 
 from hoptank import api
@@ -52,7 +51,7 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
         lines.append(f"Final energy: {data['energy']:.6g}")
     if design.problem:
         answer = design.problem.decode(x)
-        data["answer"] = asdict(answer)
+        data |= {"answer": answer.as_dict(), "names": design.problem.names}
         lines.append(
             f"Final {design.problem.quantity}: {answer.objective:.10g}"
             if answer.valid

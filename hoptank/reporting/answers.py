@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
 from hoptank.circuit.errors import InputError
+from hoptank.circuit.problems.assignment import Assignment
 from hoptank.circuit.problems.colouring import Colouring
 from hoptank.circuit.problems.maxcut import MaxCut
 from hoptank.circuit.problems.problem import Answer, Problem
@@ -32,9 +33,11 @@ def plot_answer(problem: Problem, answer: Answer) -> Figure:
     if isinstance(problem, Tour):
         _tour(axes, problem, answer.solution)
     elif isinstance(problem, MaxCut):
-        _graph(axes, problem.weights, (np.array(answer.solution) > 0).astype(int), "cut")
+        _graph(axes, problem.weights, (np.array(answer.solution) > 0).astype(int), "cut", problem.names)
     elif isinstance(problem, Colouring):
-        _graph(axes, problem.edges, np.array(answer.solution) - 1, "between colours")
+        _graph(axes, problem.edges, np.array(answer.solution) - 1, "between colours", problem.names)
+    elif isinstance(problem, Assignment) and problem.column_labels:
+        _named_columns(axes, problem, answer.solution)
     else:
         figure.set_figheight(3.5)
         _bars(axes, answer.solution, problem.names)
@@ -80,7 +83,7 @@ def _scaled_map(distances: Array) -> Array:
     return directions[:, -2:] * np.sqrt(np.abs(scales[-2:]))
 
 
-def _graph(axes: Axes, weights: Matrix, groups: Any, crossing: str) -> None:
+def _graph(axes: Axes, weights: Matrix, groups: Any, crossing: str, names: tuple[str, ...] | None) -> None:
     """Nodes round a circle by group. Too many edges for that are drawn as the sorted matrix instead."""
     size, edges = len(groups), sparse.triu(weights).tocoo()
     place = np.argsort(np.argsort(groups, kind="stable"))
@@ -112,11 +115,21 @@ def _graph(axes: Axes, weights: Matrix, groups: Any, crossing: str) -> None:
         points[:, 0], points[:, 1], c=[f"C{group}" for group in groups], s=min(3000 / size, 120), zorder=2
     )
     for node in range(size if size <= _MOST_LABELS else 0):
-        axes.annotate(str(node + 1), 1.09 * points[node], ha="center", va="center", fontsize=8)
+        label = names[node][:20] if names else str(node + 1)
+        axes.annotate(label, 1.09 * points[node], ha="center", va="center", fontsize=8, parse_math=False)
     axes.set(aspect="equal", xlim=(-1.15, 1.15), ylim=(-1.15, 1.15))
     axes.set_axis_off()
     if edges.nnz:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def _named_columns(axes: Axes, problem: Assignment, chosen: list[Any]) -> None:
+    heights = {label: k for k, label in enumerate([None, *problem.column_labels])}
+    _bars(axes, [heights[label] for label in chosen], problem.names)
+    if len(heights) <= _MOST_LABELS:
+        labels = [f"{label}"[:20] for label in problem.column_labels]
+        axes.set_yticks(range(1, len(heights)), labels, parse_math=False)
+    axes.set(xlabel="row", ylabel="column")
 
 
 def _bars(axes: Axes, values: list[Any], names: tuple[str, ...] | None) -> None:

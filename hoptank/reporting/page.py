@@ -13,6 +13,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from hoptank.api import build, run
+from hoptank.circuit.formats.text import read_bytes
 from hoptank.circuit.inputs import protect
 from hoptank.design import Design
 from hoptank.output import replacing
@@ -132,7 +133,7 @@ def _image(figure: Figure) -> str:
 
 
 def _quoted(path: Path) -> dict[str, str]:
-    data = protect(path).read_bytes()
+    data = read_bytes(protect(path))
     quotable = len(data) <= _MOST_QUOTED_BYTES and b"\0" not in data
     text = data.decode(errors="replace") if quotable else ""
-    return {"name": path.name, "sha256": hashlib.sha256(data).hexdigest(), "text": text}
+    return {"name": path.name, "sha256": hashlib.sha256(path.read_bytes()).hexdigest(), "text": text}
