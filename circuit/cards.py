@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from hoptank.circuit import includes
 from hoptank.circuit.deck import Deck
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.spice_text import literal
 
 _COMMENT = re.compile(r"^[ \t]*\*.*|(;|[ \t]\$[ \t]).*", re.MULTILINE)
 _CONTINUATION = re.compile(r"\n\s*\+")
-_INCLUDE = re.compile(r"""^[ \t]*\.inc\w*[ \t]+["']?(.+?)["']?[ \t]*$""", re.IGNORECASE | re.MULTILINE)
 _END = re.compile(r"^[ \t]*\.end[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _VOLTAGE = re.compile(r"\bv\(([^()]*)\)")
 # The copy runs an analysis of its own, and may lack the nodes that these name.
@@ -57,10 +57,14 @@ class Cards:
         self._deck = deck
         title, _, body = deck.text.partition("\n")
         self._lines: list[Card | str] = [title]
+        self._analysis: list[str] = []
         depth = 0
         for line in _flattened(body, deck.folder or Path()).split("\n"):
             words = line.lower().split()
-            if not words or words[0].startswith(_ANALYSIS):
+            if not words:
+                continue
+            if words[0].startswith(_ANALYSIS):
+                self._analysis.append(line)
                 continue
             if words[0] == ".end":
                 break
@@ -73,19 +77,27 @@ class Cards:
 
         It saves every node: ngspice takes a time that grows as their square to look up a list of them.
         """
-        lines = [line if isinstance(line, str) else " ".join(line) for line in self._lines]
         transient = f".tran {' '.join(map(literal, (first_step, stop, 0, max_step)))} uic"
-        return replace(self._deck, text="\n".join([*lines, *added, ".save all", transient, ".end\n"]))
+        return replace(self._deck, text=self._text([*added, ".save all", transient]))
+
+    def text(self, added: Iterable[str]) -> str:
+        """The copy as it now stands, with the deck's own analysis and then more lines."""
+        return self._text([*self._analysis, *added])
+
+    def _text(self, last: list[str]) -> str:
+        lines = [line if isinstance(line, str) else " ".join(line) for line in self._lines]
+        return "\n".join([*lines, *last, ".end\n"])
 
 
 def _flattened(text: str, folder: Path, within: tuple[Path, ...] = ()) -> str:
     """One card a line, without comments. A file that can't be found is left for ngspice to look for."""
 
-    def included(card: re.Match[str]) -> str:
-        if not (path := (folder / card[1]).resolve()).is_file():
+    def spliced(card: re.Match[str]) -> str:
+        if card[1].lower() == "lib" or not (file := includes.included(card, folder)):
             return card[0]
+        path, lines = file
         if path in within:
             raise InputError(f"{path} includes itself")
-        return _flattened(_END.sub("", path.read_text("utf-8-sig", "replace")), path.parent, (*within, path))
+        return _flattened(_END.sub("", lines), path.parent, (*within, path))
 
-    return _INCLUDE.sub(included, _CONTINUATION.sub(" ", _COMMENT.sub("", text)))
+    return includes.CARD.sub(spliced, _CONTINUATION.sub(" ", _COMMENT.sub("", text)))

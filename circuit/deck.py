@@ -6,13 +6,15 @@ from pathlib import Path
 
 from hoptank.circuit.errors import InputError, located
 from hoptank.circuit.formats.text import read_text
+from hoptank.circuit.includes import every_included
+from hoptank.circuit.inputs import protect
 from hoptank.circuit.seeds import MAX_SEED
 from hoptank.circuit.spice_text import literal, parse_literal
 from hoptank.circuit.values import positive, whole
 
 FORMAT = 1
 _TRAN = re.compile(r"^([ \t]*\.tran[ \t]+\S+[ \t]+)(\S+)", re.IGNORECASE | re.MULTILINE)
-_SCRIPT = re.compile(r"^[ \t]*(\.control|\*#|\*ng_script)", re.IGNORECASE | re.MULTILINE)
+_SCRIPT = re.compile(r"^[^\S\n]*(\.control|\*#|\*ng_script)", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,14 +77,17 @@ class Deck:
     @staticmethod
     def read(path: Path) -> "Deck":
         """A deck that hoptank wrote and a user may have edited."""
-        text = read_text(path)
+        text, folder = read_text(protect(path)), path.resolve().parent
+        for file, lines in ((path, text), *every_included(text, folder)):
+            if script := _SCRIPT.search(lines):
+                line = lines.count("\n", 0, script.start()) + 1
+                raise InputError(
+                    f"{file}: line {line}: `{script[1]}` runs commands and hides failures; take it out"
+                )
         with located(f"{path}: "):
-            if script := _SCRIPT.search(text):
-                line = text.count("\n", 0, script.start()) + 1
-                raise InputError(f"line {line}: `{script[1]}` runs commands and hides failures; take it out")
             if len(_TRAN.findall(text)) != 1:
                 raise InputError("expected one `.tran step stop ...` line")
-            return Deck(text, Header.parse(text), path.resolve().parent)
+            return Deck(text, Header.parse(text), folder)
 
     @property
     def stop(self) -> float:

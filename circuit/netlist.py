@@ -1,14 +1,21 @@
 """A circuit as SPICE text. The same circuit always gives the same bytes."""
 
 import textwrap
+import warnings
 from collections.abc import Iterable, Iterator
 
 from hoptank.circuit.deck import Deck, Header
+from hoptank.circuit.elements import Element, Subcircuit
+from hoptank.circuit.errors import DesignNote
 from hoptank.circuit.parts import Circuit
 from hoptank.circuit.spice_text import literal
-from hoptank.circuit.wiring import Element, Wiring
+from hoptank.circuit.wiring import Wiring
 
 _WIDTH = 110
+_MOST_PINS = 1004
+#: A vendor's model has poles far faster than any step, which the trapezoidal rule would leave ringing. Its
+#: conductances span twenty decades, so the matrix needs well-chosen pivots.
+VENDOR_OPTIONS = "method=gear pivrel=0.1"
 
 
 def write_deck(circuit: Circuit) -> Deck:
@@ -20,7 +27,7 @@ def write_deck(circuit: Circuit) -> Deck:
         title(circuit),
         "* Run it with: ngspice -n -b -r out.raw deck.cir",
         *header.lines(),
-        *_body(wiring),
+        *spice_lines(wiring.subcircuits(), wiring.elements()),
         "",
         options(circuit),
         *_folded(" ".join([".save", *(f"v({node})" for node in header.nodes())])),
@@ -34,15 +41,25 @@ def write_subcircuit(circuit: Circuit) -> Deck:
     """The network, built with pins, as the subcircuit `hoptank` for a larger deck to include."""
     wiring, header = Wiring(circuit), _header(circuit)
     pins = [*wiring.signals[-circuit.size :], "reset", *wiring.outputs]
+    limit = []
+    if len(pins) > _MOST_PINS:
+        note = (
+            f'this subcircuit has {len(pins):,} pins, and ngspice 39 stops at {_MOST_PINS:,} with "N_GLOBAL_NODES'
+            ' overflow"; simulate it in ngspice 41 or later'
+        )
+        warnings.warn(note, DesignNote, stacklevel=3)
+        limit = [f"* Note: {note}."]
+    start = "with `uic`" if circuit.hardware.opamp_file else "with `uic` or with reset high at first"
     lines = [
         f"* {title(circuit)}",
         *header.lines(),
         "* Vo volts on in<i> adds 1 to neuron i's bias. Vo volts on reset holds u(0) and restarts the schedules.",
-        "* Simulate it with `uic` or with reset high at first, and with these settings or finer:",
+        f"* Simulate it {start}, and with these settings or finer:",
         f"* {options(circuit)}",
         f"* longest step: {literal(circuit.transient.max_step * circuit.scales.time_unit)} s",
+        *limit,
         *_folded(" ".join([".subckt hoptank", *pins])),
-        *_body(wiring),
+        *spice_lines(wiring.subcircuits(), wiring.elements()),
         ".ends hoptank\n",
     ]
     return Deck("\n".join(lines), header)
@@ -68,8 +85,10 @@ def options(circuit: Circuit) -> str:
         "abstol": reltol * charge / (circuit.transient.max_step * scales.time_unit),
     }
     words = [".options", *(f"{key}={value:.2g}" for key, value in settings.items())]
+    if circuit.hardware.opamp_file:
+        words.append(VENDOR_OPTIONS)
     # KLU is the faster solver where ngspice has it, but around a virtual ground it ends in "timestep too small".
-    if circuit.topology == "passive" and len(circuit.crossbars) == 1:
+    elif circuit.topology == "passive" and len(circuit.crossbars) == 1:
         words.append("klu")
     return " ".join([*words, "filetype=binary", *([f"seed={circuit.noise.seed}"] if circuit.noise else [])])
 
@@ -85,14 +104,15 @@ def _header(circuit: Circuit) -> Header:
     )
 
 
-def _body(wiring: Wiring) -> Iterator[str]:
-    for part in wiring.subcircuits():
+def spice_lines(subcircuits: Iterable[Subcircuit], elements: Iterable[Element | str]) -> Iterator[str]:
+    """The definitions of `subcircuits`, and then `elements` with their headings."""
+    for part in subcircuits:
         defaults = [f"{name}=0" for name in part.parameters]
         yield f"\n* {part.purpose}"
         yield " ".join([".subckt", part.name, *part.pins, *defaults])
         yield from _lines(part.elements)
         yield f".ends {part.name}"
-    yield from _lines(wiring.elements())
+    yield from _lines(elements)
 
 
 def _lines(elements: Iterable[Element | str]) -> Iterator[str]:

@@ -48,11 +48,15 @@ def choose_transient(model: Model, hardware: Hardware) -> Transient:
         tolerance = 1e-5
     # In a search the error is the steps' own, and one more iteration only adds a third to the time.
     coarse = warm and model.anneal.mode == "search" and hardware.amplifier == "ideal"
+    convergence = 1e-3 if coarse else 1e-4 if model.noisy else 1e-6
+    if hardware.opamp_file:
+        # At finer settings some vendors' models never converge, and at coarser ones some converge falsely.
+        tolerance, convergence = max(tolerance, 1e-4), 1e-4
     return Transient(
         first_step=rounded_down(min(max_step / 2, 0.01 / max(rates.fastest, _starting_rate(model)))),
         max_step=max_step * _OFF_BEAT if model.noisy else max_step,
         tolerance=tolerance,
-        convergence=1e-3 if coarse else 1e-4 if model.noisy else 1e-6,
+        convergence=convergence,
     )
 
 

@@ -101,7 +101,11 @@ class Wiring:
                 ):
                     size = assignments(area=amps * 1e6, temp=circuit.hardware.ambient)
                     yield Element(f"Ddrift{i}{way}", nodes, pair.SCHOTTKY, size)
-        if self.resettable:
+        if self.resettable and circuit.hardware.opamp_file:
+            # Across the capacitor, as on a board: no real op-amp could pass this current.
+            across = Formula(f"v({u},{foot})")
+            yield Element(f"Breset{i}", (foot, u), f"I={self._reset_current(farads, start - across)}")
+        elif self.resettable:
             yield Element(f"Breset{i}", raising, f"I={self._reset_current(farads, start - voltage(u))}")
 
     def _opamp(self, name: str, minus: str, out: str, signal: int) -> Element:

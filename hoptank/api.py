@@ -15,13 +15,14 @@ from hoptank.circuit.errors import InputError
 from hoptank.circuit.netlist import write_deck, write_subcircuit
 from hoptank.circuit.pace import pace
 from hoptank.circuit.parts import Circuit
-from hoptank.circuit.values import number, whole
+from hoptank.circuit.values import choice, number, whole
 from hoptank.loading import load
 from hoptank.sim.check.verdict import PART_TOLERANCE, Verdict
-from hoptank.sim.cost import choose_loop
+from hoptank.sim.cost import LOOPS
 from hoptank.sim.engines import MAX_VALUES, simulate
 from hoptank.sim.progress import Progress, silent
 from hoptank.sim.trace import Trace
+from hoptank.sim.trial import tried
 
 Settings = Mapping[str, Any] | None
 _TRACE_VALUES = 1_000_000
@@ -40,7 +41,7 @@ def netlist(
 ) -> Deck:
     """A self-contained ngspice deck, or with `subckt` a subcircuit that has input, reset and output pins."""
     design = load(source, format=format, settings=settings)
-    circuit = builder.build(design.model, design.circuit, seed=seed, pins=subckt)
+    circuit = builder.build(design.model, tried(design.circuit), seed=seed, pins=subckt)
     return write_subcircuit(circuit) if subckt else write_deck(circuit)
 
 
@@ -48,9 +49,10 @@ def to_pyspice(source: Any, *, seed: int = 0, format: str | None = None, setting
     """The same circuit as `netlist` writes, as a PySpice `Circuit`. `source` may also be what `build` returned."""
     from hoptank.circuit import pyspice
 
-    return pyspice.to_pyspice(
+    circuit = (
         source if isinstance(source, Circuit) else build(source, seed=seed, format=format, settings=settings)
     )
+    return pyspice.to_pyspice(replace(circuit, hardware=tried(circuit.hardware)))
 
 
 def run(
@@ -119,14 +121,14 @@ def check(
         raise InputError(
             f"part_tolerance is {part_tolerance:g}; expected {_FINEST_TOLERANCE:g} to 0.5, where 0.05 is 5%"
         )
-    circuit = builder.build(design.model, design.circuit, seed=seed)
+    circuit = builder.build(design.model, tried(design.circuit), seed=seed)
     if deck:
         circuit = as_written(deck, design.model, circuit)
-    opened = choose_loop(loop, design.model, circuit, faithful=design.circuit.stiff_outputs)
+    choice("loop", loop, LOOPS)
     # Imported here, so that the other commands and bad input never wait for numba.
     from hoptank.sim.check.cross_check import cross_check
 
     verdict = cross_check(
-        design.model, circuit, deck, loop=opened, full=full, tolerance=part_tolerance, progress=progress
+        design.model, circuit, deck, loop=loop, full=full, tolerance=part_tolerance, progress=progress
     )
     return replace(verdict, problem=design.problem)

@@ -3,8 +3,12 @@
 The figures are estimates from the circuit alone, so that a choice made from them is repeatable.
 """
 
+import warnings
+
 import numpy as np
 
+from hoptank.circuit.deck import Deck
+from hoptank.circuit.errors import DesignNote
 from hoptank.circuit.force import Buses
 from hoptank.circuit.model import Model
 from hoptank.circuit.pace import pace
@@ -13,7 +17,7 @@ from hoptank.circuit.spice_text import formula_text, voltage
 from hoptank.circuit.values import choice
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.installation import HOW_TO_INSTALL, find_library
-from hoptank.sim.open_loop import OpenLoop
+from hoptank.sim.open_loop import OpenLoop, open_deck
 
 LOOPS = ("auto", "open", "closed")
 _WORKER_START_SECONDS = 1.0
@@ -42,12 +46,12 @@ def points_a_unit(circuit: Circuit) -> float:
     return 1 / circuit.transient.max_step + (3 / circuit.noise.interval if circuit.noise else 0)
 
 
-def choose_loop(loop: str, model: Model, circuit: Circuit, *, faithful: bool) -> OpenLoop | None:
-    """How to open the loop, or None to leave it closed.
+def choose_loop(loop: str, model: Model, circuit: Circuit, deck: Deck) -> OpenLoop | None:
+    """How to open the loop of a circuit's deck, or None to leave it closed.
 
-    Ideal sources hide any loading of the amplifiers, so "auto" opens it only where that is `faithful`.
+    Ideal sources hide any loading of the amplifiers, so "auto" opens it only behind stiff outputs.
     """
-    if choice("loop", loop, LOOPS) == "closed" or (loop == "auto" and not faithful):
+    if choice("loop", loop, LOOPS) == "closed" or (loop == "auto" and not circuit.hardware.stiff_outputs):
         return None
     rate = _coupling_rate(model)
     points = model.duration * points_a_unit(circuit)
@@ -63,7 +67,17 @@ def choose_loop(loop: str, model: Model, circuit: Circuit, *, faithful: bool) ->
         raise SimulatorError(
             f"an open loop needs ngspice's shared library. {HOW_TO_INSTALL}, or set NGSPICE_LIBRARY_PATH"
         )
-    return OpenLoop(library=library, rate=rate, half_range=model.neuron.half_range) if library else None
+    if library is None:
+        return None
+    chosen = OpenLoop(library=library, rate=rate, half_range=model.neuron.half_range)
+    if open_deck(deck, chosen):
+        return chosen
+    if loop == "open":
+        note = (
+            "the loop stays closed: few or none of this deck's couplings are one plain resistor, to cut it at"
+        )
+        warnings.warn(note, DesignNote, stacklevel=2)
+    return None
 
 
 def _coupling_rate(model: Model) -> float:

@@ -18,6 +18,7 @@ from hoptank.sim.ngspice import run_deck
 from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress, silent
 from hoptank.sim.trace import Trace
+from hoptank.sim.trial import tried
 
 ENGINES = ("ngspice", "reference")
 MAX_RUNS = 1_000_000
@@ -48,6 +49,8 @@ def simulate(
         board = None if hardware.ideal else for_reference(model, build(model, hardware, seed=seed))
         return reference.simulate(model, times, seed=seed, runs=runs, board=board, progress=progress)
 
+    hardware = tried(hardware)
+
     def one_run(run: int, report: Progress) -> Trace:
         return on_ngspice(model, build(model, hardware, seed=seed, run=run), times, loop, report)
 
@@ -70,7 +73,8 @@ def for_reference(model: Model, circuit: Circuit) -> AsBuilt:
 
 def on_ngspice(model: Model, circuit: Circuit, times: Array, loop: str, progress: Progress = silent) -> Trace:
     """One run of a model's circuit, at `times`."""
-    opened = choose_loop(loop, model, circuit, faithful=circuit.hardware.stiff_outputs)
-    with run_deck(write_deck(circuit), float(times[-1]), loop=opened, progress=progress) as recording:
+    deck = write_deck(replace(circuit, hardware=tried(circuit.hardware)))
+    opened = choose_loop(loop, model, circuit, deck)
+    with run_deck(deck, float(times[-1]), loop=opened, progress=progress) as recording:
         recording.verify()
         return recording.sampled(times)

@@ -19,7 +19,7 @@ from hoptank.circuit.errors import InputError
 from hoptank.sim import janitor
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.installation import find_ngspice
-from hoptank.sim.open_loop import OpenLoop, open_deck
+from hoptank.sim.open_loop import Instructions, OpenLoop, open_deck
 from hoptank.sim.progress import Progress, silent
 from hoptank.sim.raw import read_raw
 from hoptank.sim.recording import Recording
@@ -42,6 +42,7 @@ def run_deck(
 ) -> Iterator[Recording]:
     """Run a deck to the model time `stop`, or for `points` time points if those come first.
 
+    With `loop`, the loop is opened if it can be, and `Recording.loop` says whether it was.
     The recording lives in a folder that goes when the block ends. A run that fails still yields what it
     has, with `Recording.failure` set. If a `SimulatorError` leaves the block, the deck and the log are
     kept and its message says where.
@@ -49,12 +50,14 @@ def run_deck(
     program = find_ngspice()
     _require_room(deck, stop, points)
     with _scratch() as folder:
-        command = _prepare(program, folder, deck.until(stop), loop)
+        deck = deck.until(stop)
+        opened = open_deck(deck, loop) if loop else None
+        command = _prepare(program, folder, deck, opened)
         trouble = _supervise(command, folder, deck, stop, points, progress)
         raw = read_raw(folder / "out.raw", points)
         if raw is None:
             raise SimulatorError(f"ngspice left no transient data{_reasons(trouble, folder)}")
-        recording = Recording(raw, deck.header, "open" if loop else "closed")
+        recording = Recording(raw, deck.header, "open" if opened else "closed")
         if raw.points < points and (trouble or recording.reached(stop) < stop):
             failure = f"ngspice stopped at t = {recording.end:g} of {stop:g}{_reasons(trouble, folder)}"
             recording = replace(recording, failure=failure)
@@ -91,12 +94,12 @@ def _require_room(deck: Deck, stop: float, points: int) -> None:
         )
 
 
-def _prepare(program: str, folder: Path, deck: Deck, loop: OpenLoop | None) -> list[str]:
+def _prepare(program: str, folder: Path, deck: Deck, opened: tuple[str, Instructions] | None) -> list[str]:
     """Write a run's input files, and return the command that turns them into `out.raw`."""
-    if loop is None:
+    if opened is None:
         (folder / "deck.cir").write_text(deck.text, encoding="utf-8")
         return [program, "-n", "-b", "-r", str(folder / "out.raw"), str(folder / "deck.cir")]
-    text, instructions = open_deck(deck, loop)
+    text, instructions = opened
     (folder / "deck.cir").write_text(text, encoding="utf-8")
     (folder / "loop.json").write_text(json.dumps(asdict(instructions)))
     # -P keeps the deck's own folder, where the worker starts, off the import path.

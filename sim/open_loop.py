@@ -9,18 +9,16 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+from hoptank.circuit.cards import Card, Cards
 from hoptank.circuit.deck import Deck
 from hoptank.circuit.spice_text import literal, parse_literal
 
-# A resistor from an output or a multiplier to a neuron. Buses stay closed: they are stiff, and fill in little.
-_COUPLING = re.compile(
-    r"^(r\S*)[ \t]+((?:x|mul)(\d+)(?:_n)?)[ \t]+((?:u|sum)(\d+))[ \t]+([\d.]+(?:e[-+]?\d+)?[a-z]*)[ \t]*$",
-    re.IGNORECASE | re.MULTILINE,
-)
-_END = re.compile(r"^[ \t]*\.end[ \t]*$|\Z", re.IGNORECASE | re.MULTILINE)
+_SIGNAL = re.compile(r"(?:x|mul)(\d+)(?:_n)?")
+_SUM = re.compile(r"(u|sum)\d+")
+_OHMS = re.compile(r"(?:r ?= ?)?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?[a-z]*)")
 # pivrel: microsiemens beside a source's 1 would otherwise fail the pivot test, and force an order that fills in.
 # .save none: ngspice hands each point over and keeps none, so its memory doesn't grow.
-_SETTINGS = [".options pivrel=1e-9", ".save none", ".end"]
+_SETTINGS = [".options pivrel=1e-9", ".save none"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,22 +47,29 @@ class Instructions:
     volts: float
 
 
-def open_deck(deck: Deck, loop: OpenLoop) -> tuple[str, Instructions]:
-    """The text of the opened deck, and how to drive it."""
+def open_deck(deck: Deck, loop: OpenLoop) -> tuple[str, Instructions] | None:
+    """The text of the opened deck and how to drive it, or None where most couplings, or all, can't be cut."""
     followed: defaultdict[str, list[str]] = defaultdict(list)
     loads: defaultdict[str, float] = defaultdict(float)
-
-    def cut(resistor: re.Match[str]) -> str:
-        name, node, source, target, neuron, value = resistor.groups()
-        ohms = parse_literal(value)
-        if source == neuron or ohms == 0:
-            return resistor[0]
-        loads[target.lower()] += 1 / ohms
+    cards, balance = Cards(deck), 0
+    for card in cards.elements:
+        if not (ends := _coupling(card)):
+            continue
+        node, target = ends
+        if not (
+            _SUM.fullmatch(target)
+            and (value := _OHMS.fullmatch(" ".join(card[3:])))
+            and (ohms := parse_literal(value[1]))
+        ):
+            balance -= 1
+            continue
+        balance += 1
+        loads[target] += 1 / ohms
         # Norton's equivalent of a resistor from an ideal source has one entry in the matrix, not four.
-        followed[node.lower()].append(f"G{name} 0 {target} {node}_copy 0 {literal(1 / ohms)}")
-        return "*"
-
-    text = _COUPLING.sub(cut, deck.text)
+        followed[node].append(f"G{card[0]} 0 {target} {node}_copy 0 {literal(1 / ohms)}")
+        card.clear()
+    if balance <= 0:
+        return None
     # ngspice lays its matrix out in the deck's order and walks it by column, so this order halves its time.
     sources = [
         line
@@ -73,10 +78,24 @@ def open_deck(deck: Deck, loop: OpenLoop) -> tuple[str, Instructions]:
     ]
     shunts = [f"Rnorton_{node} {node} 0 {literal(1 / siemens)}" for node, siemens in loads.items()]
     header = deck.header
-    return _END.sub("\n".join(["", *sources, *shunts, *_SETTINGS]), text, count=1), Instructions(
+    return cards.text([*sources, *shunts, *_SETTINGS]), Instructions(
         library=loop.library,
         followed=list(followed),
         saved=header.nodes(),
         rate=loop.rate / header.time_unit,
         volts=loop.half_range * header.output_volts,
     )
+
+
+def _coupling(card: Card) -> tuple[str, str] | None:
+    """The ends of a resistor that leads from an output or a multiplier to another neuron, in that order."""
+    if card.kind != "r" or len(card) < 4:
+        return None
+    for node, target in (card[1:3], card[2:0:-1]):
+        if signal := _SIGNAL.fullmatch(node):
+            # Buses stay closed: they are stiff, and fill in little.
+            closed = target in ("0", f"u{signal[1]}", f"sum{signal[1]}") or target.startswith(
+                ("bus", "colbus")
+            )
+            return None if closed else (node, target)
+    return None

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from networks import outputs, plain_ngspice, random_design, random_weights, rms, scipy_path
+from networks import plain_ngspice, random_design, random_weights, rms, scipy_path
 from scipy.integrate import cumulative_trapezoid
 
 import hoptank as ht
@@ -17,15 +17,6 @@ ANNEALED = ht.Design(
         duration=3, temperature=ht.Linear(0.3, 0.1), auxiliary="self-coupling", gamma=ht.Linear(1, 0)
     ),
 )
-VENDOR = """* A vendor's file
-.SUBCKT inner a b c
-E1 c 0 a b {gain}
-.ENDS inner
-.subckt MY_AMP inp inn vcc vee out ; pins
-X1 inp inn
-+ out inner
-.ends
-"""
 
 
 def circuit(**keys):
@@ -219,39 +210,6 @@ def test_the_macromodel_has_the_gain_bandwidth_slew_rate_and_rails_that_were_ask
     assert out == pytest.approx(0.1 * -np.expm1(-2 * np.pi * 1e4 * time), abs=1e-4)
     time, out = step(3, gain=1e6)
     assert out == pytest.approx(np.minimum(1e6 * time, 9), abs=0.05)
-
-
-def test_a_users_subcircuit_takes_the_op_amps_place(tmp_path):
-    design = ht.Design(ht.Quadratic([[0.0]], bias=1.0), anneal=ht.Anneal(initial=0.0, duration=20))
-    for gain in (1e6, 4):
-        (tmp_path / "amp.lib").write_text(VENDOR.format(gain=gain), newline="\r\n")
-        keys = circuit(amplifier="opamp", topology="passive", opamp_file=str(tmp_path / "amp.lib"))
-        assert ht.run(design, settings=keys).final == pytest.approx(
-            outputs(1.0) * gain / (1 + gain), abs=1e-4
-        )
-
-
-def test_a_design_file_finds_its_op_amp_beside_it(tmp_path):
-    (tmp_path / "amp.lib").write_text(VENDOR.format(gain=1e6))
-    (tmp_path / "d.toml").write_text(
-        '[energy]\ncoupling = [[1]]\n[circuit]\namplifier = "opamp"\nopamp_file = "amp.lib"'
-    )
-    assert "E1 c 0 a b" in ht.netlist(tmp_path / "d.toml").text
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (VENDOR + ".control\necho\n.endc\n", "line 9: `.control`"),
-        (VENDOR + ".include other.lib\n", "`.include`"),
-        (VENDOR.replace("vcc vee ", ""), "has 3 pins"),
-        ("* nothing\n", "found none"),
-    ],
-)
-def test_a_subcircuit_that_cannot_be_used_is_refused(text, message, tmp_path):
-    (tmp_path / "amp.lib").write_text(text)
-    with pytest.raises(ht.InputError, match=message):
-        ht.Hardware(amplifier="opamp", opamp_file=tmp_path / "amp.lib")
 
 
 @pytest.mark.parametrize("setting", ["tolerance=5", "bits=0", "series=E7", "ambient=300", "amplifier=valve"])

@@ -6,6 +6,7 @@ import pytest
 from networks import CONVENTIONS, edited, random_design, random_weights, rms, scipy_path
 
 import hoptank as ht
+from hoptank.sim import ngspice
 
 pytestmark = pytest.mark.usefixtures("short_law")
 
@@ -43,6 +44,58 @@ def test_the_loop_opens_for_a_large_network_and_the_parts_leg_still_sees_its_loa
     assert opened.passed
     weak = edited(ht.netlist(large), "^Bout out (.*)", r"Bout stiff \1\nRout stiff out 50")
     assert {fault.part for fault in ht.check(large, netlist=weak).faults} == {f"Xamp{i}" for i in range(150)}
+
+
+@pytest.mark.parametrize(
+    ("design", "keys"),
+    [
+        (ht.Quadratic([[1.5, 0], [0, 0.5]], 0.2), {}),
+        (ht.Quadratic(np.zeros((2, 2)), penalties=[ht.Penalty([[1, 1]], [0.5], 1.0)]), {}),
+        (random_design(3, 0), {"circuit.wire_ohms": 1}),
+    ],
+    ids=["uncoupled", "buses", "wires"],
+)
+def test_a_network_with_nothing_to_cut_says_that_it_ran_closed(design, keys):
+    options = {"loop": "open", "settings": keys | {"anneal.duration": 2}}
+    with pytest.warns(ht.DesignNote, match="stays closed"):
+        loops = [
+            ht.run(design, **options).loop,
+            ht.solve(design, engine="ngspice", runs=1, **options).trace.loop,
+            ht.check(design, **options).loop,
+        ]
+    assert loops == ["closed"] * 3
+
+
+@pytest.mark.filterwarnings("ignore::hoptank.DesignNote")
+@pytest.mark.parametrize(
+    ("retyped", "loop"),
+    [
+        (r"\1 \3 \2 \4", "open"),
+        (r"  \1\t\2 \3\n+ R = \4 ; a coupling", "open"),
+        (r"\1 \2 \3 {\4}", "closed"),
+        (r"\1 \2 tap\1 \4\nV\1 tap\1 \3 0", "closed"),
+    ],
+)
+def test_a_retyped_deck_is_called_open_only_if_ngspice_ran_it_open(retyped, loop, monkeypatch):
+    design, commands = random_design(3, 0, duration=2), []
+    deck = edited(ht.netlist(design), r"^(R\d_x\d) (\S+) (\S+) (\S+)$", retyped)
+    supervise = ngspice._supervise
+
+    def spy(command, folder, *rest):
+        commands.append((folder / "deck.cir").read_text().count(" external"))
+        return supervise(command, folder, *rest)
+
+    monkeypatch.setattr(ngspice, "_supervise", spy)
+    verdict = ht.check(design, netlist=deck, loop="open")
+    assert verdict.passed, verdict
+    assert (verdict.loop, max(commands) >= 3) == (loop, loop == "open")
+
+
+def test_a_resistor_inside_a_subcircuit_is_no_coupling():
+    design = random_design(3, 0, duration=2)
+    deck = edited(ht.netlist(design), r"^\.save", ".subckt spare x0 u1\nRspare x0 u1 100\n.ends\n.save")
+    verdict = ht.check(design, netlist=deck, loop="open")
+    assert (verdict.passed, verdict.loop) == (True, "open")
 
 
 def test_without_the_library_auto_stays_closed_and_open_says_what_to_install(monkeypatch):

@@ -21,10 +21,12 @@ _DIVIDER_OHMS = 100.0
 def core(hardware: Hardware) -> Subcircuit:
     """The user's op-amp, or else one pole that a limited current charges, held within the rails."""
     pins = ("plus", "minus", "out")
-    if hardware.opamp_file:
+    if model := hardware.opamp_file:
         instance = Element("Xpart", ("plus", "minus", "vpos", "vneg", "out"), vendor.NAME)
-        elements = (*map(card, hardware.opamp_file.cards), *rails(hardware), instance)
-        return Subcircuit(CORE, pins, "The op-amp of circuit.opamp_file.", elements)
+        rest = model.measured.rest if model.measured else ()
+        start = [card(" ".join([".ic", *(f"v({node})={volts:.9g}" for node, volts in rest)]))] if rest else []
+        elements = (*map(card, model.cards), *rails(hardware), instance, *start)
+        return Subcircuit(CORE, pins, f"{model.name} of circuit.opamp_file, in ngspice's dialect.", elements)
     siemens = 2 * math.pi * hardware.opamp_bandwidth * _POLE_FARADS
     most_amps, pole = hardware.opamp_slew * _POLE_FARADS, voltage("pole")
     drive = most_amps * np.tanh(siemens / most_amps * (voltage("plus") - voltage("minus")))
@@ -76,10 +78,23 @@ def scaler(source: str, out: str, gain: float) -> list[Element]:
     ]
 
 
+def scaler_offset(gain: float, offset_volts: float, bias_amps: float) -> float:
+    """What the offsets and bias currents of a scaler's op-amps add to its input."""
+    if math.isclose(gain, 1):
+        return offset_volts
+    if gain > 1:
+        return offset_volts + bias_amps * STAGE_OHMS * math.sqrt(gain - 1) / gain
+    return offset_volts * (1 + 1 / gain) - bias_amps * _divider_ohms(gain) * (1 - gain)
+
+
 def divider(node: str, source: str, share: float) -> list[Element]:
     """Puts `share` of `source` on `node`."""
-    total = max(STAGE_OHMS, _DIVIDER_OHMS / min(share, 1 - share))
+    total = _divider_ohms(share)
     return [
         Element(f"R{node}_top", (source, node), total * (1 - share)),
         Element(f"R{node}_foot", (node, "0"), total * share),
     ]
+
+
+def _divider_ohms(share: float) -> float:
+    return max(STAGE_OHMS, _DIVIDER_OHMS / min(share, 1 - share))

@@ -33,13 +33,12 @@ def models(hardware: Hardware) -> list[Element]:
 
 def output_stage(hardware: Hardware, neuron: Neuron, width_volts: float, source: str) -> list[Element]:
     """Real parts that put Vo g(u) on the node `out`, and draw no current from `source`."""
+    gain = drive_gain(hardware, neuron, width_volts)
     if neuron.linear:
-        return scaler(source, "out", hardware.output_volts / width_volts)
+        return scaler(source, "out", gain)
     warm = assignments(temp=hardware.ambient)
-    # The base currents' drop opposes the input, so the drive makes up for it.
-    base_volts = _BASE_OHMS * _TAIL_AMPS / (1 + hardware.current_gain)
     return [
-        *scaler(source, "drive", (PAIR_VOLTS + base_volts) / width_volts),
+        *scaler(source, "drive", gain),
         # A saturated neuron's input reaches volts, which would break down a base-emitter junction.
         Element("Rbase", ("drive", "base"), _BASE_OHMS),
         Element("Dhigh", ("base", "0"), CLAMP, warm),
@@ -50,6 +49,14 @@ def output_stage(hardware: Hardware, neuron: Neuron, width_volts: float, source:
         *_tail(hardware, warm),
         *_difference(hardware, neuron),
     ]
+
+
+def drive_gain(hardware: Hardware, neuron: Neuron, width_volts: float) -> float:
+    """Of the op-amps that an output stage starts with."""
+    if neuron.linear:
+        return hardware.output_volts / width_volts
+    # The base currents' drop opposes the input, so the drive makes up for it.
+    return (PAIR_VOLTS + _BASE_OHMS * _TAIL_AMPS / (1 + hardware.current_gain)) / width_volts
 
 
 def diode_model() -> Element:

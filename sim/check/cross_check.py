@@ -13,14 +13,15 @@ from hoptank.circuit.netlist import write_deck
 from hoptank.circuit.parts import Circuit
 from hoptank.sim.check.energy import judge_energy
 from hoptank.sim.check.noise import judge_noise
+from hoptank.sim.check.offsets import with_opamp_offsets
 from hoptank.sim.check.parts.leg import judge_parts
 from hoptank.sim.check.path import pooled
 from hoptank.sim.check.replay import joined
 from hoptank.sim.check.stretches import Bench
 from hoptank.sim.check.transient import Budget, Runs, judge_transient, run_transient
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, PART_TOLERANCE, Fault, Leg, Verdict
+from hoptank.sim.cost import choose_loop
 from hoptank.sim.errors import SimulatorError
-from hoptank.sim.open_loop import OpenLoop
 from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress, silent
 
@@ -36,7 +37,7 @@ def cross_check(
     circuit: Circuit,
     deck: Deck | None = None,
     *,
-    loop: OpenLoop | None = None,
+    loop: str = "closed",
     full: bool = False,
     tolerance: float = PART_TOLERANCE,
     progress: Progress = silent,
@@ -51,8 +52,10 @@ def cross_check(
     if deck.header.neurons != model.size:
         raise InputError(f"the deck has {deck.header.neurons} neurons, but the design has {model.size}")
     stop = deck.stop if deck.stop > model.duration * (1 + PART_TOLERANCE) else model.duration
-    board = None if circuit.hardware.ideal else as_built(circuit)
-    bench = Bench(model=model, circuit=circuit, board=board, deck=deck, loop=loop)
+    board = None if circuit.hardware.ideal else as_built(with_opamp_offsets(circuit))
+    bench = Bench(
+        model=model, circuit=circuit, board=board, deck=deck, loop=choose_loop(loop, model, circuit, deck)
+    )
     budget = Budget(None, _FULL_LAW_SECONDS) if full else Budget(_PATH_SECONDS, _LAW_SECONDS)
     troubles: list[SimulatorError] = []
     jobs: list[Callable[[Progress], Any]] = [

@@ -10,6 +10,7 @@ import numpy as np
 from hoptank.circuit.dynamics import Dynamics
 from hoptank.circuit.values import Array
 from hoptank.sim import reference
+from hoptank.sim.implicit import Rectified
 from hoptank.sim.parallel import run_all
 from hoptank.sim.program import Program, compile_program
 from hoptank.sim.progress import Progress
@@ -63,6 +64,8 @@ def replay(
 ) -> Replay:
     """Replay a run from the state `start` twice: restarted from the circuit's state each `window`, and not."""
     program, size = compile_program(dynamics, end), len(start)
+    stiff = Rectified.of(dynamics, end)
+    follow = partial(reference.replay_stiff, stiff) if stiff else partial(reference.replay, program)
     states, squares, peak = (start.copy(), start.copy()), np.zeros((4, size)), 0.0
     gaps: list[Array] = []
     plotted: list[list[Array]] = []
@@ -71,7 +74,7 @@ def replay(
         restarts = (np.append(False, np.diff((time - begin) // window) > 0), None)
         windowed, whole = run_all(
             lambda job, report: job(report),
-            [partial(reference.replay, program, piece, *each) for each in zip(states, restarts, strict=True)],
+            [partial(follow, piece, *each) for each in zip(states, restarts, strict=True)],
             partial(_overall, progress, (time[0] - begin) / (end - begin), share),
         )
         if not plotted:

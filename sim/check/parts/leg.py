@@ -11,6 +11,7 @@ from hoptank.circuit.model import Model
 from hoptank.circuit.netlist import write_deck
 from hoptank.circuit.parts import Circuit
 from hoptank.circuit.values import Array
+from hoptank.sim.check.offsets import with_opamp_offsets
 from hoptank.sim.check.parts.currents import LATER, Currents
 from hoptank.sim.check.parts.fit import SPARE_STATES, Balance, fit
 from hoptank.sim.check.parts.probe import MissingNodeError, Readings, probe
@@ -26,6 +27,8 @@ _LEAST_STATES, _MOST_STATES = 96, 1000
 _FIRST_STATES = 160
 # Real op-amps are read again at a few states, with this many of their time constants to each.
 _SLOW_STATES, _SETTLING = 48, 1e8
+# A vendor's model can't jump from state to state: it needs smaller steps, and short enough for its capacitors to act.
+_VENDOR_SETTLING, _SUBSTEPS = 1e5, 8
 # The search for a stray part tries every signal, so a deck that is wrong everywhere gets it for its first few.
 _MOST_EXPLAINED = 50
 
@@ -96,12 +99,13 @@ def _real_amplifiers(
     model: Model, circuit: Circuit, deck: Deck, tolerance: float, progress: Progress
 ) -> list[Output]:
     """Read again, so slowly that they settle. Where no formula is exact, an edited deck is held to the design's own."""
-    seconds = _SETTLING / (2 * math.pi * circuit.hardware.opamp_bandwidth)
+    settling, substeps = (_VENDOR_SETTLING, _SUBSTEPS) if circuit.hardware.opamp_file else (_SETTLING, 1)
+    seconds = settling / (2 * math.pi * circuit.hardware.opamp_bandwidth)
     stop = _SLOW_STATES * seconds / circuit.scales.time_unit
 
     def read(deck: Deck) -> list[Output]:
-        readings = probe(deck, circuit, stop, _SLOW_STATES, np.zeros(1), progress).settled()
-        return list(amplifier_outputs(model, circuit, readings, tolerance))
+        readings = probe(deck, circuit, stop, _SLOW_STATES, np.zeros(1), progress, substeps).settled()
+        return list(amplifier_outputs(model, with_opamp_offsets(circuit), readings, tolerance))
 
     outputs = read(deck)
     if all(each.limit == tolerance for each in outputs) or (own := write_deck(circuit)).text == deck.text:

@@ -86,18 +86,27 @@ class Readings:
 
 
 def probe(
-    deck: Deck, circuit: Circuit, stop: float, states: int, corners: Array, progress: Progress
+    deck: Deck,
+    circuit: Circuit,
+    stop: float,
+    states: int,
+    corners: Array,
+    progress: Progress,
+    substeps: int = 1,
 ) -> Readings:
-    """Read `states` or a few more, evenly spread up to the model time `stop`, and one at each of `corners`."""
+    """Read `states` or a few more, evenly spread up to the model time `stop`, and one at each of `corners`.
+
+    ngspice goes from one state to the next in `substeps` steps, and each of those is read too.
+    """
     seconds = stop * deck.header.time_unit
     fixture = _Fixture(deck, circuit, seconds, states)
     shares = np.union1d(corners[:: math.ceil(len(corners) / _MOST_CORNERS)] / stop, _LATE_SHARES)
     points = " ".join(f"{literal(t)} 0" for t in np.unique(shares.round(6)) * seconds if t < seconds)
     lines = [*fixture.lines, f"Vprobe_corners probe_corners 0 pwl({points})", _options(circuit)]
-    step = seconds / states
+    step = seconds / states / substeps
     wired = fixture.cards.deck(lines, first_step=step, max_step=step, stop=seconds)
     wired = replace(wired, header=replace(deck.header, noise_interval=0))
-    most = _PATIENCE * (states + len(shares))
+    most = _PATIENCE * (states * substeps + len(shares))
     with run_deck(wired, stop, points=most, progress=progress) as run:
         run.verify_end()
         if run.raw.points >= most:
@@ -116,12 +125,13 @@ def _options(circuit: Circuit) -> str:
     temperature = circuit.noise.temperature.peak(circuit.duration) if circuit.noise else 1.0
     rounding = 1e-14 * scales.output_volts / wire_ohms if wire_ohms else 1e-18
     amps = max(min(1e-7 * temperature * scales.amps.min(), 1e-14), rounding)
+    least_volts, share = 1e-8 * volts, 1e-6
     if circuit.hardware.opamp_file:
         # A transistor-level model amplifies those errors, and takes more iterations of its own accord.
-        amps = max(amps, 1e-10)
+        amps, least_volts, share = max(amps, 1e-9), 1e-6, 1e-5
     return (
         ".options sparse method=gear maxord=1 trtol=1e30 chgtol=1 itl4=100 pivrel=1e-9"
-        f" reltol=1e-6 vntol={1e-8 * volts:.2g} abstol={amps:.2g}"
+        f" reltol={share:g} vntol={least_volts:.2g} abstol={amps:.2g}"
     )
 
 
