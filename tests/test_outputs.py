@@ -13,6 +13,7 @@ from hoptank.cli import main
 
 TOWNS = "name,x,y\nA,0,0\nB,3,0\nC,3,4\nD,0,4\n"
 PAIR = "[energy]\ncoupling = [[0, -1], [-1, 0]]\n[anneal]\nduration = 2\n"
+AMP = ".subckt amp inp inn vp vn out\nG1 0 a inp inn 1\nR1 a 0 1e6\nC1 a 0 1e-8\nE1 out 0 a 0 1\n.ends\n"
 SWEEP = ("sweep", "--boards", 1, "--runs", 1, "--workers", 1)
 
 
@@ -20,7 +21,14 @@ SWEEP = ("sweep", "--boards", 1, "--runs", 1, "--workers", 1)
 def inputs(tmp_path, monkeypatch):
     """Some designs in the working folder. Every file that is here at the start must end as it began."""
     monkeypatch.chdir(tmp_path)
-    files = {"towns.csv": TOWNS, "d.toml": '[problem]\nfile = "towns.csv"\n', "pair.toml": PAIR}
+    files = {
+        "towns.csv": TOWNS,
+        "d.toml": '[problem]\nfile = "towns.csv"\n',
+        "pair.toml": PAIR,
+        "amp.lib": AMP,
+        "amp.toml": PAIR + '[circuit]\namplifier = "opamp"\nopamp_file = "amp.lib"\n',
+        "corners.lib": ".lib typical\nRprobe x0 0 10k\n.endl\n",
+    }
     for name, text in files.items():
         Path(name).write_text(text)
     yield
@@ -99,3 +107,34 @@ def test_what_a_terminal_cannot_encode_or_would_obey_is_escaped(monkeypatch):
     monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert main(["netlist", "pair.toml", "-o", "Łódź\x1b[2J.cir"]) == 0
     assert rb"\u0141" + "ó".encode("cp1252") + rb"d\u017a\x1b[2J.cir" in sys.stdout.buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("netlist", "amp.toml", "-o"),
+        ("run", "pair.toml", "--set=circuit.amplifier=opamp", "--set=circuit.opamp_file=amp.lib", "--trace"),
+        (*SWEEP, "pair.toml", "--set=circuit.amplifier=opamp", "--vary=circuit.opamp_file=amp.lib", "-o"),
+    ],
+)
+def test_no_command_writes_over_an_op_amps_model(arguments, command):
+    status, _, error = command(*arguments, "amp.lib")
+    assert status == 2
+    assert "amp.lib is the input" in error
+
+
+def test_nor_over_one_that_was_named_in_python():
+    ht.Hardware(amplifier="opamp", opamp_file="amp.lib")
+    with pytest.raises(ht.InputError, match="is the input"):
+        ht.export("pair.toml", kicad="amp.lib")
+
+
+@pytest.mark.parametrize("card", [".include amp.lib", ".lib corners.lib typical"])
+def test_no_report_replaces_a_checked_deck_or_what_it_includes(card, command, short_law):
+    text = ht.netlist("pair.toml").text.replace("\n.options", f"\n{card}\n.options", 1)
+    Path("deck.cir").write_text(text)
+    for victim in ("deck.cir", card.split()[1]):
+        status, _, error = command("check", "pair.toml", "--netlist", "deck.cir", "--report", victim)
+        assert status == 2
+        assert "is the input" in error
+    assert Path("deck.cir").read_text() == text
