@@ -19,7 +19,7 @@ from hoptank.sim.installation import find_ngspice
 from hoptank.sim.parallel import cores, run_all
 from hoptank.sim.progress import silent
 
-ENDLESS = ("doublewell", "--set", "anneal.duration=1e5")
+ENDLESS = ("maxcut10", "--set", "anneal.duration=1e5")
 RUN = ("-m", "hoptank", "run", *ENDLESS, "--trace", "out.csv", "--loop")
 SWEEP = ("-m", "hoptank", "sweep", *ENDLESS, "--engine", "ngspice", "--workers", "2", "-o", "out.csv")
 IN_A_THREAD = """
@@ -106,7 +106,7 @@ def test_nothing_outlives_hoptank(arguments, send, how, start, tmp_path):
     send(job.pid, how)
     assert "Traceback" not in job.communicate(timeout=10)[1]
     assert soon(lambda: not survivors(tmp_path), 10), survivors(tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} <= {"doublewell.sweep"}
+    assert {path.name for path in tmp_path.iterdir()} <= {"maxcut10.sweep"}
 
 
 def test_a_simulator_behind_a_script_ends_too(start, tmp_path, tmp_path_factory, monkeypatch):

@@ -45,7 +45,7 @@ def test_windows_has_a_console_program_and_a_dll(install, monkeypatch):
 def test_a_library_that_will_not_load_is_named(library, reason, command, monkeypatch, tmp_path):
     monkeypatch.setenv("NGSPICE_LIBRARY_PATH", library)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    status, _, error = command("run", "doublewell", "--loop", "open")
+    status, _, error = command("run", "maxcut10", "--loop", "open")
     assert status == 3
     assert f"{library} won't load" in error
     assert reason in error
