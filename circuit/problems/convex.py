@@ -19,6 +19,8 @@ MAX_VARIABLES = 1000
 _GAIN, _DURATION = 1e6, 1e4
 # A run that met its constraints but missed the optimum moved too slowly, so the next network's scales are wider.
 _BOLDNESS = 1e3
+# Or the optimum hangs on the last digits of a constraint. So every fourth network trades duration for gain.
+_FIRMNESS = 30.0
 _RESOLUTION = 1e-5
 
 
@@ -28,24 +30,32 @@ class Convex:
 
     Attributes:
         strictness: a factor on the rectifiers' gain.
-        earlier: where an earlier network's run ended, if there was one.
+        earlier: where each earlier network's run ended.
     """
 
     form: StandardForm
     strictness: float
-    earlier: Array | None
+    earlier: tuple[Array, ...]
 
     @cached_property
     def scales(self) -> Array:
         form = self.form
-        if self.earlier is None:
+        if not self.earlier:
             return ranges.scales(form, ranges.likely_reach(form))
-        slow = form.violation(self.earlier).share < 100 / _GAIN
-        return ranges.scales(form, np.abs(self.earlier - form.origin), _BOLDNESS if slow else 1.0)
+        slow = form.violation(self.earlier[-1]).share < 100 / _GAIN and not self._firm
+        return ranges.scales(form, np.abs(self.earlier[-1] - form.origin), _BOLDNESS if slow else 1.0)
+
+    @property
+    def _firm(self) -> bool:
+        return len(self.earlier) % 4 == 3
 
     def model(self) -> Model:
         form = self.form.rescaled(self.scales, self.form.origin)
         unit = float(np.hypot(np.linalg.norm(form.linear), np.linalg.norm(form.hessian.data))) or 1.0
+        if self.earlier:
+            # In a narrow valley, the constraints hold back far less than the curvature suggests.
+            pull = np.linalg.norm(self.scales * self.form.gradient(self.earlier[-1]))
+            unit = max(float(pull), 10 * unit / _GAIN)
         walls = form.limits.boxed(form.low, form.high).one_sided()
         walls = walls[np.flatnonzero(np.diff(walls.matrix.indptr))]
         walls = walls.divided(np.sqrt((walls.matrix * walls.matrix).sum(axis=1)))
@@ -54,12 +64,13 @@ class Convex:
         equal = walls.low == walls.high
         level, sided = walls[np.flatnonzero(equal)], walls[np.flatnonzero(reached & ~equal)]
         groups = {"==": (level.matrix, level.low), ">=": sided.as_floors()}
-        weight = _GAIN * self.strictness * unit
+        firmness = _FIRMNESS if self._firm else 1.0
+        weight = _GAIN * firmness * self.strictness * unit
         penalties = [Penalty(*group, weight, sense) for sense, group in groups.items() if len(group[1])]
         return Model(
             Quadratic(-form.hessian, -form.linear, form.offset, penalties),
             Neuron(output="linear", width=unit, tau=math.inf),
-            Anneal(duration=_DURATION if penalties else _DURATION * _GAIN, initial=0.0),
+            Anneal(duration=_DURATION / firmness * (1 if penalties or self.earlier else _GAIN), initial=0.0),
         )
 
     def readings(self, x: Array) -> list[Array]:

@@ -30,14 +30,16 @@ _RECIPE = Recipe(
 # softening, once the noise has gone and the real variables have settled, until only a trace of it is left.
 _FADING = replace(
     _RECIPE,
-    stages=(0, 0.3, 0.6, 0.7, 0.75, 0.9, 0.95, 1),
+    stages=(0, 0.25, 0.5, 0.6, 0.63, 0.85, 0.88, 1),
     softening=(0.85, 0.58, 0.42, 0.35, 0.35, 0.35, 0, 0),
     temperature=(0.13, 0.066, 0.028, 0.0073, 1e-6, 1e-9, 1e-12, 1e-12),
+    centre=0.55,
 )
-_FULL_AT, _TRACE = 0.5, 1e-3
+# The softening at which the objective has its usual weight, and the share of that weight that is left at the end.
+_FULL_AT, _TRACE = 0.35, 1e-4
 _RESOLUTIONS = (1e-3, 1e-5, 0.0)
 # A row's penalty, where its sum moves in steps as large as its largest weight. Finer steps need more.
-_INEQUALITY, _EQUALITY, _REAL = 4.5, 8.0, 1500.0
+_INEQUALITY, _EQUALITY, _REAL = 4.5, 8.0, 150.0
 _FINEST = 0.02
 _HARDNESS = 2.2
 # A share of the penalties' curvature is cancelled too, up to a limit, or they hold neurons between the rails.

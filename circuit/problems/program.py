@@ -24,7 +24,7 @@ from hoptank.circuit.problems.standard_form import StandardForm, Violation
 from hoptank.circuit.problems.variables import Variable
 from hoptank.circuit.values import Array, Matrix, settle
 
-_MOST_RESCALINGS = 7
+_MOST_RESCALINGS = 8
 # An anneal is worth repeating with some variable's range this many times narrower.
 _ZOOM = 10.0
 
@@ -144,7 +144,7 @@ class BaseProgram(Problem):
                 raise InputError(
                     f"the linear program has {form.size:,} variables; the limit is {MAX_VARIABLES:,}"
                 )
-            return Convex(form, self.strictness, self.readings[-1][0] if self.readings else None)
+            return Convex(form, self.strictness, tuple(ends[0] for ends in self.readings))
         form = reduce(zoomed, self.readings, narrowed(form))
         endless = np.isinf(form.high - form.low)
         if endless.any() and not self.obstacle:

@@ -11,8 +11,7 @@ from hoptank.circuit.problems.limits import maxima
 from hoptank.circuit.problems.standard_form import StandardForm
 from hoptank.circuit.values import Array, Matrix
 
-# A zoomed variable keeps this many of its scales on each side of the origin.
-_HEADROOM = 4.0
+_HEADROOM = 2.0
 
 
 def scales(form: StandardForm, reach: Array, boldness: float = 1.0) -> Array:
@@ -32,7 +31,8 @@ def scales(form: StandardForm, reach: Array, boldness: float = 1.0) -> Array:
         if not (found := np.isinf(sizes) & np.isfinite(linked)).any():
             break
         sizes[found] = linked[found]
-    worth = (reach * (slope + bend * reach)).max() or (known * (slope + bend * known)).max() or 1.0
+    worths = known * (slope + bend * known)
+    worth = (reach * (slope + bend * reach)).max() or min(worths[worths > 0], default=1.0)
     span = form.high - form.low
     sizes = np.min(
         [
@@ -71,12 +71,19 @@ def likely_reach(form: StandardForm) -> Array:
 
 
 def zoomed(form: StandardForm, ends: Array) -> StandardForm:
-    """The program with each wide variable's bounds drawn in around `ends`, which has a row for each run."""
-    room = _HEADROOM * scales(form, np.abs(ends - form.origin).max(axis=0))
-    room = np.where(form.wide, np.where(form.real, room, np.ceil(room)), np.inf)
-    return replace(
-        form, low=np.maximum(form.low, form.origin - room), high=np.minimum(form.high, form.origin + room)
-    )
+    """The program with each wide variable's bounds drawn in around `ends`, which has a row for each run.
+
+    A variable keeps the room to stand in for any other in any of its rows, or to make up that row's shortfall alone.
+    """
+    reach = form.wide * np.abs(ends - form.origin).max(axis=0)
+    rows, floors = form.limits.about(form.origin).as_floors()
+    terms = np.maximum(maxima(abs(rows * reach), axis=1), floors)
+    inverse = abs(rows)
+    inverse.data = 1 / inverse.data
+    room = _HEADROOM * np.maximum(reach, maxima(inverse * terms[:, None], axis=0))
+    room = np.where(form.wide & (room > 0), np.where(form.real, room, np.ceil(room)), np.inf)
+    low, high = np.maximum(form.low, form.origin - room), np.minimum(form.high, form.origin + room)
+    return replace(form, low=low, high=high)
 
 
 def _crossings(rows: Matrix, terms: Array) -> Array:
