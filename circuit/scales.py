@@ -123,9 +123,7 @@ def signal_bounds(force: Force, duration: float) -> Array:
     bounds = np.ones(force.signal_count)
     for place, stage in force.placed():
         if isinstance(stage, Buses):
-            swing, bias = abs(stage.mix.widened(len(bounds))) @ bounds, stage.mix.bias
-            # A bias that holds a rectifier off does so however large it is, and adds nothing more to the output.
-            bound = swing + np.abs(np.minimum(bias, swing) if stage.rectifying else bias)
+            bound = abs(stage.mix.widened(len(bounds))) @ bounds + np.abs(stage.mix.bias)
             bounds[place] = np.where(bound > 0, bound, 1.0)
         elif isinstance(stage, Multipliers):
             bounds[place] = bounds[stage.inputs] * bounds[stage.gain]

@@ -57,10 +57,11 @@ class Convex:
             pull = np.linalg.norm(self.scales * self.form.gradient(self.earlier[-1]))
             unit = max(float(pull), 10 * unit / _GAIN)
         walls = form.limits.boxed(form.low, form.high).one_sided()
-        walls = walls[np.flatnonzero(np.diff(walls.matrix.indptr))]
-        walls = walls.divided(np.sqrt((walls.matrix * walls.matrix).sum(axis=1)))
+        walls = walls[np.flatnonzero((walls.matrix * walls.matrix).sum(axis=1))]
+        lengths = np.sqrt((walls.matrix * walls.matrix).sum(axis=1))
         # A generous bound that no run can get to needs no parts.
-        reached = np.maximum(walls.low, -walls.high) > -_DURATION
+        reached = np.maximum(walls.low, -walls.high) > -_DURATION * lengths
+        walls = walls.divided(np.maximum(lengths, np.abs(walls.targets)))
         equal = walls.low == walls.high
         level, sided = walls[np.flatnonzero(equal)], walls[np.flatnonzero(reached & ~equal)]
         groups = {"==": (level.matrix, level.low), ">=": sided.as_floors()}
