@@ -82,8 +82,8 @@ class Anneal:
             noise_interval=values.optional_positive("noise_interval", self.noise_interval),
             step=values.optional_positive("step", self.step),
         )
-        if values.positive("share_high", self.share_high) >= 1:
-            raise InputError(f"share_high is {self.share_high}; expected less than 1")
+        if not 1e-6 <= values.number("share_high", self.share_high) <= 1 - 1e-6:
+            raise InputError(f"share_high is {self.share_high}; expected 0.000001 to 0.999999")
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import cache, partial
 from importlib.metadata import version
+from typing import Any
 
 from hoptank.builtins import BUILTINS
 from hoptank.circuit.errors import DesignNote, InputError
@@ -18,11 +19,14 @@ from hoptank.circuit.inputs import forget_inputs
 from hoptank.commands import check, export, netlist, power, run, solve, sweep
 from hoptank.commands.options import add_problem_settings, setting
 from hoptank.commands.outcome import Outcome
+from hoptank.design import Design
+from hoptank.effects import prepared
 from hoptank.loading import load
 from hoptank.problem_files import FORMATS
 from hoptank.progress_bar import ProgressBar
 from hoptank.reading import Reading
 from hoptank.sim.errors import SimulatorError
+from hoptank.tables import key_path
 from hoptank.terminal import interruptible, show
 
 BAD_INPUT, SIMULATOR_FAILED, INTERRUPTED = 2, 3, 130
@@ -44,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             # A key that is set twice takes its later place, after any table that was set in between.
             settings = {key: dict(args.set)[key] for key in reversed(dict(reversed(args.set)))}
-            design = load(args.problem, format=args.format, settings=settings)
+            design = _design(args, settings)
             outcome = args.execute(design, args, progress)
         if design.reading:
             outcome = _with_reading(outcome, design.reading)
@@ -63,6 +67,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return interrupted()
     return outcome.status
+
+
+def _design(args: argparse.Namespace, settings: dict[str, Any]) -> Design:
+    if args.name != "sweep":
+        return prepared(args.name, args.problem, args.format, settings, getattr(args, "engine", None))
+    # A setting may act at only some points of a sweep, so the sweep is left to judge it.
+    args.settings = {
+        key: value for key, value in settings.items() if key_path(key)[0] not in ("problem", "energy")
+    }
+    return load(args.problem, format=args.format, settings=settings)
 
 
 def _with_reading(outcome: Outcome, reading: Reading) -> Outcome:
@@ -95,7 +109,7 @@ def _parser() -> argparse.ArgumentParser:
     for command in (netlist, run, check, solve, sweep, power, export):
         name = command.__name__.rpartition(".")[2]
         sub = choices.add_parser(name, help=command.__doc__, description=command.__doc__)
-        sub.set_defaults(execute=command.execute)
+        sub.set_defaults(execute=command.execute, name=name)
         sub.add_argument(
             "problem",
             metavar="PROBLEM",

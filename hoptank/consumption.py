@@ -15,12 +15,12 @@ from hoptank.circuit.builder import build
 from hoptank.circuit.problems.success import Success
 from hoptank.circuit.values import Array, choice, whole
 from hoptank.design import Design
-from hoptank.loading import load
+from hoptank.effects import prepared
 from hoptank.output import aligned
 from hoptank.sim.engines import ENGINES, MAX_RUNS
 from hoptank.sim.heat import BAND, heat, settling_time
 from hoptank.sim.progress import Progress, silent
-from hoptank.sweeping.scoring import aimed, count_hits, criterion
+from hoptank.sweeping.scoring import IDEAL_RUNS, Objectives, aimed, count_hits, criterion
 
 _VALUES, _MOST_SAMPLES, _LEAST_SAMPLES = 10_000_000, 10_001, 101
 
@@ -109,24 +109,27 @@ def power(
     settings: Settings = None,
     progress: Progress = silent,
 ) -> Consumption:
-    """Simulate the seed's board, 32 times on the reference or twice on ngspice by default, and meter it.
+    """Simulate the board that `export` lays out, with the seed's imperfections, and meter it.
 
-    A run succeeds if it reaches `optimum`: by default the problem's own, or else the best of these runs.
+    There are 32 runs on the reference or 2 on ngspice by default. A run succeeds if it reaches `optimum`: by
+    default the problem's own, or else the best that the ideal network finds.
     """
-    design = load(source, format=format, settings=settings)
-    model, engine = design.model, choice("engine", engine, ENGINES)
+    design = prepared("power", source, format, settings, engine := choice("engine", engine, ENGINES))
+    model = design.model
     runs = whole("runs", (2 if engine == "ngspice" else 32) if runs is None else runs, 1, MAX_RUNS)
-    board, circuit = lay_out(model, design.circuit), build(model, design.circuit, seed=seed)
+    board = lay_out(model, design.circuit)
+    design = replace(design, circuit=replace(design.circuit, **board.choices))
+    circuit = build(model, design.circuit, seed=seed)
     samples = int(
         np.clip(_VALUES // (runs * len(circuit.scales.signal_volts)), _LEAST_SAMPLES, _MOST_SAMPLES)
     )
     trace = run(design, engine=engine, runs=runs, samples=samples, loop=loop, seed=seed, progress=progress)
-    force, seconds = as_built(circuit).dynamics.force, board.circuit.scales.time_unit
+    force, seconds = as_built(circuit).dynamics.force, circuit.scales.time_unit
     watts = [heat(circuit, force, trace.time, u, x) for u, x in zip(trace.u, trace.x, strict=True)]
     dissipation, drive = np.trapezoid(np.mean(watts, axis=0), trace.time) / model.duration
     settled = float(np.median([settling_time(circuit, trace.time, x) for x in trace.x]))
     (opamps, multipliers, bias), idle_notes = _quiescent(board)
-    success, repeats, success_notes = _success(design, trace.final, optimum)
+    success, repeats, success_notes = _success(design, trace.final, optimum, seed, progress)
     still = (
         "crosses mid-range again" if model.noisy else f"strays {BAND:.0%} of its range from its last value"
     )
@@ -142,7 +145,8 @@ def power(
         runs_to_99=repeats,
         assumptions=(
             *idle_notes,
-            f"The time unit is {engineering(seconds, 's')}, as on the board that `export` lays out.",
+            f"The runs are of the {circuit.topology} board that `export` lays out, in {board.choices['series'].upper()}"
+            f" values. Its time unit is {engineering(seconds, 's')}.",
             f"A run has settled once no output {still}.",
             *success_notes,
         ),
@@ -173,13 +177,19 @@ def _quiescent(board: Board) -> tuple[tuple[float, float, float], list[str]]:
 
 
 def _success(
-    design: Design, ends: Array, optimum: float | None
+    design: Design, ends: Array, optimum: float | None, seed: int, progress: Progress
 ) -> tuple[float | None, float | None, list[str]]:
     if design.problem is None and design.energy.asymmetry:
         return None, None, []
     problem = design.posed if optimum is None else replace(design.posed, optimum=optimum)
     objectives = [problem.decode(x).objective for x in ends]
-    target = aimed(problem, [objectives], [])
+    problem.note_if_beaten(objectives)
+    ideal: Objectives = []
+    if problem.optimum is None:
+        runs = IDEAL_RUNS if problem.usual_runs > 1 else 1
+        perfect = run(design.model, engine="reference", runs=runs, samples=2, seed=seed, progress=progress)
+        ideal = [problem.decode(x).objective for x in perfect.final]
+    target = aimed(problem, [ideal])
     tally = Success(count_hits(target, objectives), len(ends))
     note = f"A success is {criterion([target], known=problem.optimum is not None)}: {tally.hits} of {tally.runs}."
     if not tally.hits:

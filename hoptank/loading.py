@@ -13,6 +13,7 @@ from hoptank.circuit.errors import DesignNote, InputError, located
 from hoptank.circuit.formats.text import read_text
 from hoptank.circuit.inputs import protect
 from hoptank.circuit.model import Model
+from hoptank.circuit.problems.constrained import Constrained
 from hoptank.circuit.problems.maxcut import MaxCut
 from hoptank.circuit.problems.problem import Problem
 from hoptank.circuit.values import alternatives, settle
@@ -24,6 +25,7 @@ from hoptank.tables import (
     Table,
     check_keys,
     energy_from,
+    key_path,
     lowered,
     problem_from,
     revised,
@@ -48,9 +50,18 @@ def load(source: Any, *, format: str | None = None, settings: Mapping[str, Any] 
             tables = _anchored(_parse(text), Path(source).parent)
             return _checked(_from_tables(with_settings(tables, settings or {}), Path(source).parent))
     tables = check_keys(with_settings({}, settings or {}), TABLES, "the design")
+    if any(key_path(name)[:2] == ["problem", "variables"] and key_path(name)[2:] for name in settings or {}):
+        return _with_variables(load(source, format=format), settings or {})
     if isinstance(source, str | os.PathLike):
         return _checked(_named(os.fspath(source), format, Path(), tables))
     return _checked(revised(_as_design(source), tables))
+
+
+def _with_variables(design: Design, settings: Mapping[str, Any]) -> Design:
+    """A setting for one variable leaves the others as they are."""
+    variables = design.problem.variables if isinstance(design.problem, Constrained) else ()
+    tables = {"problem": {"variables": {variable.name: variable for variable in variables}}}
+    return _checked(revised(design, with_settings(tables, settings)))
 
 
 def _checked(design: Design) -> Design:

@@ -7,9 +7,12 @@ from typing import Any
 
 from hoptank.api import Settings, run
 from hoptank.circuit.energy import Quadratic
+from hoptank.circuit.errors import InputError
 from hoptank.circuit.model import Anneal
+from hoptank.circuit.problems.problem import Problem
 from hoptank.circuit.values import whole
 from hoptank.design import Design
+from hoptank.effects import prepared
 from hoptank.loading import load
 from hoptank.sim.engines import MAX_RUNS
 from hoptank.sim.progress import Progress, silent
@@ -37,7 +40,7 @@ def solve(
     Where a problem asks for another network, as a colouring does to save a colour, the ensemble with
     the best answer is returned, with the time that all of them took.
     """
-    design = load(source, format=format, settings=settings)
+    design = prepared("solve", source, format, settings, engine)
     problem = design.posed
     if optimum is not None:
         problem = replace(problem, optimum=optimum)
@@ -52,10 +55,20 @@ def solve(
         seconds += time.perf_counter() - began
         answers = tuple(map(problem.decode, trace.final))
         tries.append(Solution(runs=answers, problem=problem, design=design, trace=trace, seconds=seconds))
-        if (other := problem.retry(answers)) is None:
+        other = problem.retry(answers)
+        if other is None or (refit := _refitted(design, other)) is None:
             best = min(tries, key=lambda each: (problem.rank(each.best), -each.valid_share))
+            problem.note_if_beaten([best.best.objective])
             return replace(best, seconds=seconds)
-        problem, design = other, refitted(design, other)
+        problem, design = other, refit
+
+
+def _refitted(design: Design, problem: Problem) -> Design | None:
+    """The next network to try, or None if it can't keep the user's edits, such as a start for each neuron."""
+    try:
+        return load(refitted(design, problem))
+    except InputError:
+        return None
 
 
 @cache

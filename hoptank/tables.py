@@ -9,15 +9,19 @@ from typing import Any
 from hoptank.circuit.energy import Energy, Penalty, Quadratic
 from hoptank.circuit.errors import InputError, located
 from hoptank.circuit.problems.problem import Problem
+from hoptank.circuit.problems.program import BaseProgram
 from hoptank.circuit.schedule import KINDS, Schedule
 from hoptank.circuit.values import alternatives, choice
 from hoptank.design import Design
+from hoptank.fingerprint import fingerprint
 from hoptank.problem_arrays import STATED_BY
 
 TABLES = ("problem", "energy", "neuron", "anneal", "circuit")
 Table = dict[str, Any]
 # Keys of `[problem]` that say how answers are counted, and leave the network alone.
 _SCORING = ("optimum", "tolerance")
+# Fields of a problem that only `solve` sets.
+_OF_RETRIES = ("readings", "trying")
 
 
 def lowered(value: Any, place: str = "") -> Any:
@@ -26,7 +30,7 @@ def lowered(value: Any, place: str = "") -> Any:
         return [lowered(item, place) for item in value]
     if not isinstance(value, Mapping):
         return value
-    if place.lower().endswith("variables."):
+    if place.lower() == "problem.variables.":
         return {name: lowered(kind) for name, kind in value.items()}
     table = {str(key).lower(): lowered(item, f"{place}{key}.") for key, item in value.items()}
     if len(table) < len(value):
@@ -36,13 +40,22 @@ def lowered(value: Any, place: str = "") -> Any:
     return table
 
 
+def key_path(name: str) -> list[str]:
+    """The parts of `table.key`, in lower case except for the name of a variable."""
+    words = [word.strip() for word in name.split(".")]
+    path = [word.lower() for word in words]
+    if len(path) < 2:
+        raise InputError(f"the setting {name!r} has no table; write it like anneal.duration")
+    if path[:2] == ["problem", "variables"]:
+        path[2:3] = words[2:3]
+    return path
+
+
 def with_settings(tables: Table, settings: Mapping[str, Any]) -> Table:
     """`tables` with each `table.key` of `settings` set to its value."""
     for name, value in settings.items():
-        path = name.strip().lower().split(".")
-        if len(path) < 2:
-            raise InputError(f"the setting {name!r} has no table; write it like anneal.duration")
-        tables = _with(tables, path, lowered(value, f"{path[-1]}."))
+        path = key_path(name)
+        tables = _with(tables, path, lowered(value, f"{'.'.join(path)}."))
     return tables
 
 
@@ -80,11 +93,13 @@ def _reposed(source: Design | Problem, table: Any) -> Design:
     if problem is None:
         raise InputError("this design is a bare energy, so it has no problem to change")
     changed = set(check_keys(table, ("sense", *_SCORING, *problem.options), "problem"))
+    # What `solve` learnt about the old problem says nothing of the new one.
+    afresh: Table = {"readings": ()} if isinstance(problem, BaseProgram) and changed - {*_SCORING} else {}
     with located("problem."):
-        posed = dataclasses.replace(problem, **table)
+        posed = dataclasses.replace(problem, **table, **afresh)
     if posed.sense == problem.sense:
         changed.discard("sense")
-    if "optimum" not in changed and changed - {"tolerance", "preset", "colours", "strictness"}:
+    if "optimum" not in changed and changed - {"tolerance", "preset", "colours", "strictness", "slack"}:
         posed = dataclasses.replace(posed, optimum=None)
     if isinstance(source, Problem):
         return Design.of(posed)
@@ -92,12 +107,33 @@ def _reposed(source: Design | Problem, table: Any) -> Design:
 
 
 def refitted(design: Design, problem: Problem) -> Design:
-    """The network for another problem, on the same hardware and with the same revisions."""
-    return reduce(
-        revised,
-        design.revisions,
-        dataclasses.replace(Design.of(problem), circuit=design.circuit, reading=design.reading),
-    )
+    """The network for another problem, with the same hardware, the same revisions and the same edits made in Python."""
+
+    def unedited(posed: Problem) -> Design:
+        tables = (
+            {name: table for name, table in each.items() if name != "circuit"} for each in design.revisions
+        )
+        return reduce(revised, tables, Design.of(posed))
+
+    before, after = unedited(design.posed), unedited(problem)
+    if fingerprint(design.energy) != fingerprint(before.energy):
+        raise InputError(
+            "the design's energy is no longer its problem's, so the problem can't be changed under it"
+        )
+    parts = {
+        name: dataclasses.replace(
+            getattr(after, name), **_edits(getattr(design, name), getattr(before, name))
+        )
+        for name in ("neuron", "anneal")
+    }
+    return dataclasses.replace(design, energy=after.energy, problem=problem, **parts)
+
+
+def _edits(part: Any, original: Any) -> Table:
+    now = {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+    return {
+        key: value for key, value in now.items() if fingerprint(value) != fingerprint(getattr(original, key))
+    }
 
 
 def energy_from(table: Any, place: str, others: Sequence[str] = ()) -> Energy:
@@ -119,12 +155,17 @@ def _with(table: Any, path: list[str], value: Any) -> Any:
     if not path:
         return value
     table = table if isinstance(table, dict) else {}
-    return table | {path[0]: _with(table.get(path[0]), path[1:], value)}
+    inner = table.get(path[0])
+    if path[0] == "variables" and isinstance(inner, list) and all(isinstance(name, str) for name in inner):
+        inner = dict.fromkeys(inner, "binary")
+    return table | {path[0]: _with(inner, path[1:], value)}
 
 
 def _built(make: Callable[..., Any], table: Any, place: str) -> Any:
     """`make(**table)`, with the keys checked against its signature."""
-    parameters = inspect.signature(make).parameters
+    parameters = {
+        key: each for key, each in inspect.signature(make).parameters.items() if key not in _OF_RETRIES
+    }
     arguments = {
         key: _value(key, item, None, place) for key, item in check_keys(table, parameters, place).items()
     }
@@ -157,7 +198,8 @@ def _value(key: str, value: Any, current: Any, place: str) -> Any:
     if key == "inputs":
         waves = check_keys(value, value, place).items()
         return dict(current) | {
-            int(i) if i.isdecimal() else i: _schedule(wave, None, f"{place}.{i}") for i, wave in waves
+            int(i) if i.isdecimal() and len(i) < 10 else i: _schedule(wave, None, f"{place}.{i}")
+            for i, wave in waves
         }
     if key in ("temperature", "gamma"):
         return _schedule(value, current, place)

@@ -62,6 +62,11 @@ class Board:
     refused: dict[str, str]
     peaks: dict[str, float]
 
+    @property
+    def choices(self) -> dict[str, Any]:
+        """The keys of `Hardware` that make a design's circuit this board."""
+        return {"amplifier": "bjt", "topology": self.circuit.topology, "series": self.circuit.hardware.series}
+
     @cached_property
     def components(self) -> tuple[Component, ...]:
         return tuple(_Packer(self).components())

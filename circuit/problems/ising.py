@@ -50,6 +50,10 @@ class Ising(Labelled):
         self._settle_labels(len(fields))
         settle(self, interactions=interactions, fields=fields, offset=values.number("offset", self.offset))
 
+    @property
+    def constant(self) -> float:
+        return float(self.offset + self.interactions.trace())
+
     def model(self) -> Model:
         coupling = -self.sign * off_diagonal(self.interactions + self.interactions.T)
         offset = self.sign * (self.offset + self.interactions.trace())
@@ -86,6 +90,10 @@ class Qubo(Labelled):
         super().__post_init__()
         settle(self, matrix=square("matrix", self.matrix), offset=values.number("offset", self.offset))
         self._settle_labels(self.matrix.shape[0])
+
+    @property
+    def constant(self) -> float:
+        return self.offset
 
     def model(self) -> Model:
         quarter = self.matrix / 4

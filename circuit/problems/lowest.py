@@ -1,11 +1,16 @@
 """The problem that a bare energy poses."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model import Model
 from hoptank.circuit.problems.problem import MINIMISE, Answer, Problem
 from hoptank.circuit.values import Array
+
+_PROBES = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,12 @@ class LowestEnergy(Problem):
     @property
     def continuous(self) -> bool:
         return True
+
+    @cached_property
+    def constant(self) -> float:
+        """An energy has no zero of its own, so its mean over the box stands for one."""
+        probes = np.random.default_rng(0).uniform(*self.network.neuron.rails, (_PROBES, self.network.size))
+        return float(np.mean(self.network.energy(probes)))
 
     def model(self) -> Model:
         return self.network

@@ -1,6 +1,7 @@
 """What every problem offers: a model to run, and a reading of the outputs that the run ends on."""
 
 import math
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,13 +10,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hoptank.circuit import values
-from hoptank.circuit.errors import InputError
+from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.circuit.model import Model
 from hoptank.circuit.problems.standard_form import Violation
 from hoptank.circuit.problems.success import Success
 from hoptank.circuit.values import Array, Matrix, settle
 
 MINIMISE, MAXIMISE = "minimise", "maximise"
+_ROUNDING = 1e-15
 _SPELLINGS = {"min": MINIMISE, "minimize": MINIMISE, "max": MAXIMISE, "maximize": MAXIMISE}
 
 
@@ -45,8 +47,8 @@ class Problem(ABC):
     Attributes:
         sense: "minimise" or "maximise"; the problem's usual one if None.
         optimum: the best objective, if it is known. It is used to count successes, and for nothing else.
-        tolerance: how far short of `optimum` a success may fall, as a share of it. If None, 1e-3 for
-            real variables, and otherwise no more than rounding.
+        tolerance: how far short of `optimum` a success may fall, as a share of its distance from `constant`.
+            If None, 1e-3 for real variables, and otherwise no more than rounding.
     """
 
     sense: str | None = None
@@ -89,6 +91,11 @@ class Problem(ABC):
         return None
 
     @property
+    def constant(self) -> float:
+        """The part of the objective that no answer changes. Success is measured from it."""
+        return 0.0
+
+    @property
     def usual_runs(self) -> int:
         """The size of an ensemble: 1 where every run ends alike."""
         return 64
@@ -122,15 +129,31 @@ class Problem(ABC):
         """How many of `answers` reach the known optimum."""
         return Success(sum(map(self.reaches_optimum, answers)), len(answers))
 
+    @property
+    def allowance(self) -> float:
+        """How far short of the optimum a success may fall, in the objective's units."""
+        tolerance = (1e-3 if self.continuous else 1e-6) if self.tolerance is None else self.tolerance
+        optimum = self.optimum or 0.0
+        return tolerance * (abs(optimum - self.constant) or 1.0) + _ROUNDING * abs(optimum)
+
     def reaches_optimum(self, answer: Answer) -> bool:
         """Whether an answer is as good as the known optimum."""
         if answer.objective is None or self.optimum is None:
             return False
-        tolerance = self.tolerance
-        if tolerance is None:
-            whole = float(answer.objective).is_integer() and self.optimum.is_integer()
-            tolerance = 1e-3 if self.continuous else 0.0 if whole else 1e-6
-        return self.sign * (answer.objective - self.optimum) <= tolerance * (abs(self.optimum) or 1.0)
+        return not self._beyond_allowance(self.sign * (answer.objective - self.optimum))
+
+    def note_if_beaten(self, objectives: Iterable[float | None]) -> None:
+        """Warn where some run did better than the optimum that was given."""
+        best = min((self.sign * value for value in objectives if value is not None), default=math.inf)
+        if self.optimum is not None and self._beyond_allowance(self.sign * self.optimum - best):
+            note = f"a run reached {self.sign * best:.10g}, which is better than the optimum given, {self.optimum:.10g}"
+            warnings.warn(f"{note}. Check that value and the sense", DesignNote, stacklevel=2)
+
+    def _beyond_allowance(self, gap: float) -> bool:
+        # A whole step between whole variables' objectives is no rounding error, however large they are.
+        if self.tolerance is None and not self.continuous and 0.5 < gap < math.inf:
+            return gap > self.allowance or abs(gap - round(gap)) <= _ROUNDING * (gap + abs(self.optimum or 0))
+        return gap > self.allowance
 
 
 def stricter(strictness: float, answers: Sequence[Answer], *, by: float, enough: float) -> float | None:

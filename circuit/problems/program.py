@@ -73,6 +73,18 @@ class BaseProgram(Problem):
         return bool(self._form.real.any())
 
     @property
+    def constrained(self) -> bool:
+        """Whether its network has a constraint to hold."""
+        form = self._form
+        return bool(len(form.limits)) or (
+            isinstance(self._network, Convex) and bool(np.isfinite([form.low, form.high]).any())
+        )
+
+    @property
+    def constant(self) -> float:
+        return self._statement.offset
+
+    @property
     def usual_runs(self) -> int:
         return 1 if isinstance(self._network, Convex) else super().usual_runs
 

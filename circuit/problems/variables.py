@@ -56,6 +56,8 @@ def _variable(name: Any, kind: Any) -> Variable:
         raise InputError(
             f"variables has {name!r:.40}; a name is letters, digits and _, and starts with no digit"
         )
+    if isinstance(kind, Variable):
+        return kind
     match kind.lower() if isinstance(kind, str) else kind:
         case "binary":
             return Variable(name)

@@ -1,19 +1,16 @@
 """The pieces of a sweep that are run, saved and resumed one by one."""
 
-import dataclasses
-import hashlib
 import pickle
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cloudpickle
 import numpy as np
-from scipy import sparse
 
 from hoptank.circuit.builder import build
 from hoptank.design import Design
+from hoptank.fingerprint import fingerprint
 from hoptank.sim.engines import on_ngspice, simulate
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import one_core
@@ -91,36 +88,9 @@ def perform(study: Study, job: Job) -> Finished:
     return Finished(tuple(problem.decode(x).objective for x in ends))
 
 
-def fingerprint(value: Any) -> str:
-    """A name that is the same for equal values, in any process."""
-    digest = hashlib.sha256()
-    for piece in _pieces(value):
-        digest.update(b"%d:%b" % (len(piece), piece))
-    return digest.hexdigest()[:32]
-
-
 @lru_cache(maxsize=4)
 def _unpacked(study: Study) -> tuple[Design, str]:
     """One object for all of a study's jobs, so that its model is measured once."""
     if (here := computed_by(study.engine)) != study.simulator:
         raise SimulatorError(f"a worker has {here}, and the sweep {study.simulator}; install the same on all")
     return pickle.loads(study.packed)
-
-
-def _pieces(value: Any) -> Iterator[bytes]:
-    yield type(value).__name__.encode()
-    if dataclasses.is_dataclass(value):
-        yield from _pieces({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
-    elif sparse.issparse(value):
-        entries = sparse.csr_array(value).sorted_indices().tocoo()
-        yield from _pieces((entries.shape, np.array(entries.coords, dtype=np.int64), entries.data))
-    elif isinstance(value, np.ndarray) and value.dtype != object:
-        yield from (f"{value.dtype}{value.shape}".encode(), value.tobytes())
-    elif isinstance(value, Mapping | list | tuple):
-        yield b"%d" % len(value)
-        for item in value.items() if isinstance(value, Mapping) else value:
-            yield from _pieces(item)
-    elif isinstance(value, str | int | float | None) or type(value).__module__.startswith("sympy."):
-        yield repr(value).encode()
-    else:
-        yield cloudpickle.dumps(value)

@@ -13,43 +13,34 @@ from hoptank.circuit.problems.problem import Answer, Problem
 from hoptank.circuit.problems.success import Success
 from hoptank.circuit.values import Array
 
+#: How many runs of the ideal network set the target, where no optimum is known.
+IDEAL_RUNS = 128
 # A bare energy has no scale of its own, so a success comes this near the target, from its mean over the box.
 _NEAR = 0.05
-_PROBES = 256
 
 Objectives = Sequence[float | None]
 
 
-def aimed(problem: Problem, ideal: Iterable[Objectives], built: Iterable[Objectives]) -> Problem:
-    """The problem with a target: its optimum if that is known, or else the best that was found.
-
-    Where variables are real, a wrong circuit can overshoot the right one's answer, so only `ideal` runs count.
-    """
+def aimed(problem: Problem, ideal: Iterable[Objectives]) -> Problem:
+    """The problem with a target: its optimum if that is known, or else the best of the ideal network's runs."""
     if problem.optimum is None:
         found = {value for runs in ideal for value in runs} - {None}
-        if not (found and problem.continuous):
-            found |= {value for runs in built for value in runs} - {None}
         best = min(found, key=lambda value: problem.rank(Answer(True, value)), default=None)
         problem = replace(problem, optimum=best)
-    if isinstance(problem, LowestEnergy) and problem.tolerance is None and problem.optimum is not None:
-        model = problem.network
-        probes = np.random.default_rng(0).uniform(*model.neuron.rails, (_PROBES, model.size))
-        depth = abs(float(np.mean(model.energy(probes))) - problem.optimum)
-        problem = replace(problem, tolerance=_NEAR * depth / (abs(problem.optimum) or 1.0))
+    if isinstance(problem, LowestEnergy) and problem.tolerance is None:
+        problem = replace(problem, tolerance=_NEAR)
     return problem
 
 
 def criterion(problems: list[Problem], *, known: bool) -> str:
     """What counts as a success for these aimed problems, in words."""
-    first, origin = problems[0], "the optimum" if known else "the best found"
-    if len({(problem.optimum, problem.tolerance) for problem in problems}) > 1:
+    first, origin = problems[0], "the optimum" if known else "the best that perfect parts found"
+    if len({(problem.optimum, problem.allowance) for problem in problems}) > 1:
         return f"a run whose {first.quantity} reaches that point's own target, {origin}"
     if first.optimum is None:
-        return "a valid state, and no run ended in one"
-    near = (
-        f"comes within {first.tolerance * (abs(first.optimum) or 1):.3g} of" if first.tolerance else "reaches"
-    )
-    return f"a run whose {first.quantity} {near} {first.optimum:.7g}, {origin}"
+        return "a run as good as the best with perfect parts, and none of those was valid"
+    near = f"comes within {first.allowance:.3g} of" if first.tolerance else "reaches"
+    return f"a run whose {first.quantity} {near} {first.optimum:.10g}, {origin}"
 
 
 def count_hits(problem: Problem, objectives: Objectives) -> int:

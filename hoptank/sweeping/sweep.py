@@ -22,25 +22,27 @@ from hoptank.circuit.problems.success import Success
 from hoptank.circuit.seeds import MAX_SEED
 from hoptank.circuit.values import choice, share, whole
 from hoptank.design import Design
+from hoptank.effects import refuse_idle
+from hoptank.fingerprint import fingerprint
 from hoptank.loading import load
 from hoptank.sim.cost import LOOPS
 from hoptank.sim.engines import ENGINES, for_reference
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import cores
 from hoptank.sim.progress import Progress, silent
-from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds, fingerprint
+from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds
 from hoptank.sweeping.provenance import computed_by
 from hoptank.sweeping.result import Row, Sweep, label
-from hoptank.sweeping.scoring import Objectives, aimed, clustered_interval, count_hits, criterion
+from hoptank.sweeping.scoring import IDEAL_RUNS, Objectives, aimed, clustered_interval, count_hits, criterion
 from hoptank.sweeping.store import opened
 from hoptank.sweeping.workers import run_jobs, simulator
+from hoptank.tables import key_path
 
 #: What is swept when neither the caller nor the design names an imperfection.
 BUDGET = {"circuit.tolerance": (0.01, 0.05, 0.1, 0.2), "circuit.bits": (3, 5, 8)}
 MAX_POINTS, MAX_JOBS, MAX_RUNS, MAX_WORKERS = 10_000, 2_000_000, 100_000_000, 1024
 # engine: (boards, runs)
 _DEFAULT_COUNTS = {"reference": (32, 32), "ngspice": (8, 2)}
-_IDEAL_RUNS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,7 @@ class _Point:
     """One combination of the keys. Points with the same `question` share a target."""
 
     settings: dict[str, Any]
+    design: Design
     problem: Problem
     question: str
     built: Study
@@ -82,7 +85,7 @@ def sweep(
         vary: values by `table.key`. If None, a design with imperfections is run as it is, and one
             without any is swept over tolerance and bits.
         boards, runs: by default 32 and 32 on the reference, or 8 and 2 on ngspice.
-        optimum: the objective that a run must reach; by default the problem's own, or the best found.
+        optimum: the objective that a run must reach; by default the problem's own, or the ideal network's best.
         within: how far short of that a success may fall, as a share of it.
         min_success: the share of its runs that a working board wins; by default one run is enough.
         goal: the yield to find the keys' limits for.
@@ -112,9 +115,14 @@ def sweep(
     }
     study_of = partial(Study.of, engine=engine, loop=loop, simulator=simulator(engine, scheduler))
     points = [_point(design, values, scoring, engine, study_of) for values in grid]
+    designs = [point.design for point in points]
+    refuse_idle("sweep", settings or {}, designs, engine)
+    refuse_idle("sweep", vary or {}, designs, engine, varied=True)
+    if overridden := {f"problem.{name}" for name in scoring} & grid[0].keys():
+        raise InputError(f"{overridden.pop()} is both varied and given one value; leave one out")
 
     studies = {study.name: study for point in points for study in (point.ideal, point.built)}
-    wanted = dict.fromkeys(point.ideal.jobs(seed, _IDEAL_RUNS)[0] for point in points)
+    wanted = dict.fromkeys(point.ideal.jobs(seed, IDEAL_RUNS)[0] for point in points)
     of_boards = dict.fromkeys(
         job for point in points for board in seeds for job in point.built.jobs(board, runs)
     )
@@ -156,7 +164,7 @@ def sweep(
 def _grid(vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     axes: dict[str, list[Any]] = {}
     for name, given in vary.items():
-        key = name.strip().lower()
+        key = ".".join(key_path(name))
         if key in axes:
             raise InputError(f"{key} is varied twice; give all its values in one list")
         if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
@@ -186,6 +194,7 @@ def _point(
     problem = replace(design.posed, **scoring)
     return _Point(
         settings=values,
+        design=design,
         problem=problem,
         question=fingerprint(design.problem or design.energy),
         built=study_of(design),
@@ -210,16 +219,15 @@ def _tally(
     for point in points:
         groups[point.question].append(point)
     problems = {
-        question: aimed(
-            group[0].problem,
-            (objectives(point.ideal, seed, _IDEAL_RUNS) for point in group),
-            (objectives(point.built, board, runs) for point in group for board in seeds),
-        )
+        question: aimed(group[0].problem, (objectives(point.ideal, seed, IDEAL_RUNS) for point in group))
         for question, group in groups.items()
     }
+    for group in groups.values():
+        built = (objectives(point.built, board, runs) for point in group for board in seeds)
+        group[0].problem.note_if_beaten(itertools.chain.from_iterable(built))
     rows = []
     for point in points:
-        problem, ideal = problems[point.question], objectives(point.ideal, seed, _IDEAL_RUNS)
+        problem, ideal = problems[point.question], objectives(point.ideal, seed, IDEAL_RUNS)
         boards = {board: ends for board in seeds if (ends := objectives(point.built, board, runs))}
         finished = sum(map(len, boards.values()))
         row = Row(
