@@ -11,7 +11,7 @@ from hoptank.circuit.board.kicad import write_kicad
 from hoptank.circuit.board.layout import Board, lay_out
 from hoptank.circuit.board.rules import check_rules, summary
 from hoptank.circuit.errors import InputError
-from hoptank.loading import load
+from hoptank.effects import prepared
 from hoptank.output import csv_text, distinct, replacing
 
 Target = str | os.PathLike[str] | None
@@ -42,7 +42,7 @@ def export(
     ]
     wanted = [(Path(path), write) for path, write in writers if path is not None]
     distinct(*(path for path, _ in wanted))
-    design = load(source, format=format, settings=settings)
+    design = prepared("export", source, format, settings)
     board = lay_out(design.model, design.circuit)
     if board.refused:
         names = list(board.refused)

@@ -2,19 +2,20 @@
 
 import time
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from hoptank.api import Settings, run
 from hoptank.circuit.energy import Quadratic
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model import Anneal
-from hoptank.circuit.problems.problem import Problem
-from hoptank.circuit.values import whole
+from hoptank.circuit.problems.problem import Answer, Problem
+from hoptank.circuit.values import Array, whole
 from hoptank.design import Design
 from hoptank.effects import prepared
 from hoptank.loading import load
 from hoptank.sim.engines import MAX_RUNS
+from hoptank.sim.parallel import aside
 from hoptank.sim.progress import Progress, silent
 from hoptank.solution import Solution
 from hoptank.tables import refitted
@@ -53,14 +54,19 @@ def solve(
         began = time.perf_counter()
         trace = run(design, engine=engine, runs=runs, samples=2, loop=loop, seed=seed, progress=progress)
         seconds += time.perf_counter() - began
-        answers = tuple(map(problem.decode, trace.final))
+        answers, other = aside(partial(_judged, problem, trace.final))
         tries.append(Solution(runs=answers, problem=problem, design=design, trace=trace, seconds=seconds))
-        other = problem.retry(answers)
         if other is None or (refit := _refitted(design, other)) is None:
             best = min(tries, key=lambda each: (problem.rank(each.best), -each.valid_share))
             problem.note_if_beaten([best.best.objective])
             return replace(best, seconds=seconds)
         problem, design = other, refit
+
+
+def _judged(problem: Problem, ends: Array, _: object) -> tuple[tuple[Answer, ...], Problem | None]:
+    """Each run's answer, and the problem to try next. Either may wait on a digital solver."""
+    answers = tuple(map(problem.decode, ends))
+    return answers, problem.retry(answers)
 
 
 def _refitted(design: Design, problem: Problem) -> Design | None:

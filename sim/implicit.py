@@ -66,7 +66,7 @@ class Rectified:
         coupling = direct.toarray() - dynamics.leaks.toarray() / dynamics.capacitance[:, None]
         if duration * (np.abs(coupling) + abs(spread.T) @ abs(sums)).sum(axis=1).max() < _STIFF:
             return None
-        small = len(columns) * size <= _DENSE_ENTRIES
+        dense = len(columns) * size <= max(_DENSE_ENTRIES, 20 * sums.nnz)
         return Rectified(
             coupling=coupling,
             bias=force.mix.bias / dynamics.capacitance - direct @ dynamics.offset,
@@ -74,9 +74,9 @@ class Rectified:
             corners=np.unique(
                 np.concatenate([[np.inf], *(each.landmarks(duration) for each in force.schedules)])
             ),
-            sums=sums.toarray() if small else sums,
+            sums=sums.toarray() if dense else sums,
             levels=np.concatenate([[], *(stage.mix.bias for _, stage in buses)]) - sums @ dynamics.offset,
-            spread=spread.toarray() if small else spread,
+            spread=spread.toarray() if dense else spread,
             always_on=np.repeat([not s.rectifying for _, s in buses], [len(s) for _, s in buses]).astype(
                 bool
             ),

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from threadpoolctl import threadpool_limits
 
 from hoptank.circuit.as_built import AsBuilt
 from hoptank.circuit.dynamics import Dynamics
@@ -88,7 +89,9 @@ def integrate(
             f"a run of {stop:g} takes {stop / step:.2g} steps, and the limit is {MAX_STEPS:g}; shorten anneal.duration"
         )
     if stiff := Rectified.of(dynamics, stop):
-        u = np.array([_slide(stiff, times, start.copy(), progress) for start in starts])
+        # Between so many small factorisations, threads spend ten times as long waiting as they save.
+        with threadpool_limits(1, "blas"):
+            u = np.array([_slide(stiff, times, start.copy(), progress) for start in starts])
         return Trace(time=times, u=u, x=dynamics.outputs(u), engine="reference", seed=seed)
     program = compile_program(dynamics, stop)
     rough = program if precision == np.float64 else compile_program(dynamics, stop, precision)

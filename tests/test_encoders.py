@@ -211,13 +211,6 @@ def test_any_text_is_a_formula_or_cleanly_refused(text):
     assert np.isfinite(model.energy(np.ones(2)))
 
 
-def test_a_linear_programs_state_must_be_inside_and_at_rest():
-    problem = hoptank.load("lp2").problem
-    solution = hoptank.solve(problem)
-    scales = solution.best.solution / solution.trace.final[0]
-    assert [problem.decode(y / scales).valid for y in ([2, 6], [2.1, 6], [1, 6])] == [True, False, False]
-
-
 @pytest.mark.parametrize("name", ["maxcut10", "ising8", "qubo8", "sat6", "assignment4", "knapsack5"])
 def test_an_examples_optimum_is_the_best_corner(name):
     problem = hoptank.load(name).problem

@@ -16,7 +16,7 @@ import pytest
 from hoptank.sim.installation import find_ngspice
 
 SHORT = ("doublewell", "--set", "anneal.duration=5")
-ENDLESS = ("doublewell", "--set", "anneal.duration=1e5")
+ENDLESS = ("maxcut10", "--set", "anneal.duration=1e5")
 
 
 @pytest.fixture(autouse=True)

@@ -44,6 +44,10 @@ class Judge:
             return False
         least, slope = min(map(form.objective, found)), np.abs(form.gradient(y))
         gap = abs(form.objective(y) - least)
+        # A point that breaks nothing may be nearer to the optimum than the solver's own.
+        unit = float((sizes * (slope + form.hessian.diagonal() * sizes)).max())
+        if form.objective(y) <= least and gap <= 1e-9 * unit and not form.violation(y).amount:
+            return True
         rounding = 1e-14 * float(np.abs(y) @ (abs(form.hessian) @ np.abs(y) + np.abs(form.linear)))
         # An optimum of 0 can't be met to a share of itself, so there the terms that cancel set the limit.
         terms = float((slope * np.abs(y)).max() if (y != form.origin).any() else (slope * sizes).max() * 1e-3)
@@ -131,7 +135,7 @@ def _has_ray(form: StandardForm) -> bool:
 
 def _clarabel(form: StandardForm) -> Array | None:
     """The optimum of a convex program whose variables are of about the size 1, or None if it can't be found."""
-    import clarabel  # type: ignore[import-untyped]
+    import clarabel
 
     limits = form.limits.boxed(form.low, form.high).one_sided()
     largest = limits.largest_terms(np.ones(form.size))

@@ -27,8 +27,7 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     board = export(design, bom=args.bom, kicad=args.kicad, schematic=args.schematic)
     circuit = board.circuit
     seconds = circuit.duration * circuit.scales.time_unit
-    built = {"amplifier": "bjt", "topology": circuit.topology, "series": circuit.hardware.series}
-    settings = {f"circuit.{key}": value for key, value in built.items()}
+    settings = {f"circuit.{key}": value for key, value in board.choices.items()}
     lines = [
         f"The {circuit.topology} board passes the rule check: {circuit.size:,} neuron{'s' * (circuit.size > 1)} in"
         f" {len(board.components):,} parts. A run lasts {engineering(seconds, 's')} from the fall of reset.",

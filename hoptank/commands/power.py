@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
         "--optimum",
         type=float,
         metavar="VALUE",
-        help="the objective to reach (default: known, or best found)",
+        help="the objective to reach (default: known, or the ideal network's best)",
     )
 
 

@@ -56,6 +56,7 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
             f"Final {design.problem.quantity}: {answer.objective:.10g}"
             if answer.valid
             else "The final state is not valid."
+            + f" The problem is {design.problem.obstacle}." * bool(design.problem.obstacle)
         )
     if file:
         lines.append(f"Wrote {args.trace}: {len(trace.time):,} samples.")

@@ -37,7 +37,7 @@ def configure(parser: ArgumentParser) -> None:
         "--optimum",
         type=float,
         metavar="VALUE",
-        help="the objective to reach (default: known, or best found)",
+        help="the objective to reach (default: known, or the ideal network's best)",
     )
     add("--within", type=setting_value, metavar="SHARE", help="how far short of it a success may fall")
     add(
@@ -90,6 +90,7 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
             workers=args.workers,
             scheduler=args.scheduler,
             seed=args.seed or 0,
+            settings=args.settings,
             progress=progress,
         )
         report(result)

@@ -1,0 +1,58 @@
+"""What counts as a success: the ideal network's best or the known optimum, whatever the offset."""
+
+import numpy as np
+import pytest
+
+import hoptank as ht
+
+MATRIX = np.random.default_rng(3).normal(size=(24, 24)).round(3)
+
+
+def posed(kind, offset):
+    if kind == "qubo":
+        return ht.Qubo(MATRIX, offset)
+    if kind == "ising":
+        return ht.Ising(MATRIX + offset / 24 * np.eye(24))
+    if kind == "energy":
+        return ht.Design(ht.Quadratic(MATRIX + MATRIX.T, offset=offset), anneal=ht.Anneal(duration=5))
+    terms = " + ".join(f"{weight}*y{i}*y{i + 1}" for i, weight in enumerate(MATRIX[0, :-1]))
+    return ht.Constrained({f"y{i}": {"real": [-1, 1]} for i in range(24)}, f"{terms} + {offset}")
+
+
+@pytest.mark.parametrize("kind", ["qubo", "ising", "energy", "formula"])
+def test_a_board_without_couplings_fails_and_an_offset_changes_nothing(kind):
+    def successes(offset):
+        vary = {"circuit.open_cells": [0, 0.1, 1]}
+        return [row.success for row in ht.sweep(posed(kind, offset), vary, boards=2, runs=8, workers=1).table]
+
+    plain = successes(0)
+    assert plain[0] > 0
+    assert plain[2] == 0
+    assert successes(1e8) == plain
+
+
+def test_boards_that_are_all_broken_do_not_set_their_own_target():
+    broken = {"circuit.open_cells": 1}
+    assert ht.sweep(ht.Qubo(MATRIX), settings=broken, boards=2, runs=4, workers=1).table[0].success == 0
+    with pytest.warns(ht.DesignNote, match="only ngspice"):
+        assert ht.power(ht.Qubo(MATRIX), runs=4, settings=broken).success == 0
+
+
+@pytest.mark.parametrize("offset", [0, 0.25, -1e7, 1e12])
+def test_the_next_whole_value_is_never_the_optimum(offset):
+    problem = ht.Qubo(np.diag([-1e7, -1.0]), offset, optimum=offset - 1e7 - 1)
+    reached = [problem.reaches_optimum(problem.decode(np.array([1.0, last]))) for last in (1, -1)]
+    assert reached == [True, False]
+
+
+@pytest.mark.parametrize(
+    "arguments", ["solve", "power --runs 4", "sweep --vary circuit.tolerance=0,1% --boards 1 --workers 1"]
+)
+def test_an_answer_better_than_the_optimum_gets_a_note(command, arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name, *rest = arguments.split()
+    assert (
+        "reached 12, which is better than the optimum given, 11"
+        in command(name, "maxcut10", *rest, "--optimum", 11)[2]
+    )
+    assert "better" not in command(name, "maxcut10", *rest, "--optimum", 12)[2]
