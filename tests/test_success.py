@@ -45,14 +45,9 @@ def test_the_next_whole_value_is_never_the_optimum(offset):
     assert reached == [True, False]
 
 
-@pytest.mark.parametrize(
-    "arguments", ["solve", "power --runs 4", "sweep --vary circuit.tolerance=0,1% --boards 1 --workers 1"]
-)
-def test_an_answer_better_than_the_optimum_gets_a_note(command, arguments, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    name, *rest = arguments.split()
-    assert (
-        "reached 12, which is better than the optimum given, 11"
-        in command(name, "maxcut10", *rest, "--optimum", 11)[2]
-    )
-    assert "better" not in command(name, "maxcut10", *rest, "--optimum", 12)[2]
+@pytest.mark.parametrize("name", ["solve", "power", "sweep"])
+def test_an_answer_better_than_the_optimum_gets_a_note(command, name):
+    few = ["--vary", "circuit.tolerance=0,1%", "--boards", 1, "--workers", 1] * (name == "sweep")
+    low, right = (command(name, "maxcut10", "--runs", 4, *few, "--optimum", cut)[2] for cut in (11, 12))
+    assert "reached 12, which is better than the optimum given, 11" in low
+    assert "better" not in right

@@ -44,13 +44,13 @@ class Judge:
             return False
         least, slope = min(map(form.objective, found)), np.abs(form.gradient(y))
         gap = abs(form.objective(y) - least)
-        # A point that breaks nothing may be nearer to the optimum than the solver's own.
-        unit = float((sizes * (slope + form.hessian.diagonal() * sizes)).max())
-        if form.objective(y) <= least and gap <= 1e-9 * unit and not form.violation(y).amount:
-            return True
         rounding = 1e-14 * float(np.abs(y) @ (abs(form.hessian) @ np.abs(y) + np.abs(form.linear)))
-        # An optimum of 0 can't be met to a share of itself, so there the terms that cancel set the limit.
         terms = float((slope * np.abs(y)).max() if (y != form.origin).any() else (slope * sizes).max() * 1e-3)
+        # A point that gains nothing by a broken constraint may be nearer to the optimum than the solver's own.
+        unit = float((sizes * (slope + form.hessian.diagonal() * sizes)).max())
+        if form.objective(y) <= least and gap <= 1e-9 * unit and form.violation(y).share * terms <= rounding:
+            return True
+        # An optimum of 0 can't be met to a share of itself, so there the terms that cancel set the limit.
         values = np.abs([least, least - form.offset])
         limits = np.where(values > 1e-9 * terms + rounding, share * values, 1e-2 * share * terms)
         return bool(gap <= limits.min() + rounding)

@@ -52,12 +52,11 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     if design.problem:
         answer = design.problem.decode(x)
         data |= {"answer": answer.as_dict(), "names": design.problem.names}
-        lines.append(
-            f"Final {design.problem.quantity}: {answer.objective:.10g}"
-            if answer.valid
-            else "The final state is not valid."
-            + f" The problem is {design.problem.obstacle}." * bool(design.problem.obstacle)
-        )
+        if answer.valid:
+            lines.append(f"Final {design.problem.quantity}: {answer.objective:.10g}")
+        else:
+            why = f": the problem is {obstacle}" if (obstacle := design.problem.obstacle) else ""
+            lines.append(f"The final state is not valid{why}.")
     if file:
         lines.append(f"Wrote {args.trace}: {len(trace.time):,} samples.")
     return with_theorem(Outcome("\n".join(lines), data), design.model)
