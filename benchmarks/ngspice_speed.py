@@ -45,7 +45,7 @@ def flat(design):
 
 def seconds_a_point(design, loop):
     """ngspice's time for one point, once it has started: the slope of its progress over a slice."""
-    opened, marks = choose_loop(loop, design.model, ht.build(design), faithful=True), {}
+    opened, marks = choose_loop(loop, design.model, ht.build(design), ht.netlist(design)), {}
     deck, points = ht.netlist(design), 100_000
     if loop == "closed":
         deck = replace(deck, text=deck.text.replace("\n.options", "\n.options klu"))

@@ -41,7 +41,8 @@ class Hardware:
         supply_volts: the rails are at plus and minus this.
         opamp_gain, opamp_bandwidth, opamp_slew: DC gain; gain-bandwidth in Hz; slew rate in V/s.
         opamp_idle_amps, opamp_output_amps: one op-amp's quiescent current, and the most that it may drive.
-        opamp_file: a SPICE subcircuit to use in place of the macromodel, with the pins in+ in- v+ v- out.
+        opamp_file: a vendor's SPICE model to use in place of the macromodel.
+        opamp_subckt: which of that file's subcircuits is the op-amp, where it holds several.
         opamp_part: the quad op-amp that a parts list names.
         multiplier_idle_amps: one multiplier's quiescent current.
         current_gain: the transistors' beta.
@@ -73,6 +74,7 @@ class Hardware:
     opamp_idle_amps: float = 1e-3
     opamp_output_amps: float = 20e-3
     opamp_file: Any = None
+    opamp_subckt: str | None = None
     opamp_part: str = DEFAULT_OPAMP
     multiplier_idle_amps: float = 4e-3
     current_gain: float = 200.0
@@ -93,9 +95,18 @@ class Hardware:
 
     def __post_init__(self) -> None:
         # TOML has no None, so a word switches one of these off again.
-        for name in ("series", "bits", "capacitor_tolerance", "noise_bandwidth", "opamp_file"):
+        for name in (
+            "series",
+            "bits",
+            "capacitor_tolerance",
+            "noise_bandwidth",
+            "opamp_file",
+            "opamp_subckt",
+        ):
             if isinstance(value := getattr(self, name), str) and value.lower() == "none":
                 settle(self, **{name: None})
+        if self.opamp_subckt is not None and not (self.opamp_file and isinstance(self.opamp_subckt, str)):
+            raise InputError("opamp_subckt names a .subckt in opamp_file; give both, in quotes")
         for check, names in _CHECKS:
             settle(self, **{name: check(name, getattr(self, name)) for name in names})
         settle(
@@ -106,7 +117,9 @@ class Hardware:
             bits=None if self.bits is None else whole("bits", self.bits, 1, 32),
             ambient=_within("ambient", self.ambient, -55, 150, "degrees Celsius"),
             supply_volts=_within("supply_volts", self.supply_volts, 3, 100, "volts"),
-            opamp_file=None if self.opamp_file is None else VendorOpAmp.of(self.opamp_file),
+            opamp_file=None
+            if self.opamp_file is None
+            else VendorOpAmp.of(self.opamp_file, self.opamp_subckt),
         )
         if not (
             isinstance(self.opamp_part, str) and self.opamp_part.strip() and self.opamp_part.isprintable()

@@ -85,11 +85,11 @@ _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
     ("opamp_idle_amps multiplier_idle_amps", lambda c: c.does("meter"), "only `power` uses it"),
     ("opamp_output_amps opamp_part", lambda c: c.does("order"), "only `export` uses it"),
     (
-        f"{_SPREAD} wire_ohms ambient opamp_gain opamp_slew opamp_file max_step step jitter",
+        f"{_SPREAD} wire_ohms ambient opamp_gain opamp_slew opamp_file opamp_subckt max_step step jitter",
         lambda c: c.does("ngspice", "reference"),
         "it changes a simulation, and not the parts that are listed",
     ),
-    ("opamp_slew opamp_file max_step", lambda c: c.does("ngspice"), "only ngspice models it; choose that engine"),
+    ("opamp_slew opamp_file opamp_subckt max_step", lambda c: c.does("ngspice"), "only ngspice models it; choose that engine"),
     (
         "opamp_bandwidth current_gain",
         lambda c: c.does("ngspice", "board"),

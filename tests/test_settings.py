@@ -37,7 +37,9 @@ SCALES = {"topology", "capacitance", "time_unit", "input_volts", "output_volts",
 
 
 def test_every_key_of_the_hardware_is_tried():
-    assert {*CHANGES["circuit"], "opamp_file"} == {field.name for field in fields(ht.Hardware)}
+    assert {*CHANGES["circuit"], "opamp_file", "opamp_subckt"} == {
+        field.name for field in fields(ht.Hardware)
+    }
 
 
 @pytest.mark.filterwarnings("ignore::hoptank.DesignNote")

@@ -30,6 +30,7 @@ from hoptank.sim.engines import ENGINES, for_reference
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import cores
 from hoptank.sim.progress import Progress, silent
+from hoptank.sim.trial import tried
 from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds
 from hoptank.sweeping.provenance import computed_by
 from hoptank.sweeping.result import Row, Sweep, label
@@ -191,6 +192,8 @@ def _point(
         circuit = build(design.model, design.circuit)
         if engine == "reference":
             for_reference(design.model, circuit)
+        else:
+            tried(design.circuit)
     problem = replace(design.posed, **scoring)
     return _Point(
         settings=values,
