@@ -16,7 +16,7 @@ from hoptank.circuit.netlist import write_deck, write_subcircuit
 from hoptank.circuit.pace import pace
 from hoptank.circuit.parts import Circuit
 from hoptank.circuit.values import choice, number, whole
-from hoptank.loading import load
+from hoptank.effects import prepared
 from hoptank.sim.check.verdict import PART_TOLERANCE, Verdict
 from hoptank.sim.cost import LOOPS
 from hoptank.sim.engines import MAX_VALUES, simulate
@@ -32,7 +32,7 @@ _FINEST_TOLERANCE = 1e-4
 
 def build(source: Any, *, seed: int = 0, format: str | None = None, settings: Settings = None) -> Circuit:
     """The circuit's parts, in SI units."""
-    design = load(source, format=format, settings=settings)
+    design = prepared("netlist", source, format, settings)
     return builder.build(design.model, design.circuit, seed=seed)
 
 
@@ -40,7 +40,7 @@ def netlist(
     source: Any, *, subckt: bool = False, seed: int = 0, format: str | None = None, settings: Settings = None
 ) -> Deck:
     """A self-contained ngspice deck, or with `subckt` a subcircuit that has input, reset and output pins."""
-    design = load(source, format=format, settings=settings)
+    design = prepared("netlist", source, format, settings)
     circuit = builder.build(design.model, tried(design.circuit), seed=seed, pins=subckt)
     return write_subcircuit(circuit) if subckt else write_deck(circuit)
 
@@ -73,7 +73,7 @@ def run(
     scale. With `runs`, its arrays gain a leading axis of that length. `loop` is "open" or "closed" to
     force how ngspice runs; "auto" takes the faster.
     """
-    design = load(source, format=format, settings=settings)
+    design = prepared("run", source, format, settings, engine)
     model = design.model
     if samples is None:
         wanted = 1000 * round(model.duration / pace(model).time_scale / 100)
@@ -113,7 +113,7 @@ def check(
         loop: "open" or "closed" to force how ngspice runs; "auto" takes the faster.
         seed: by default the deck's own, or 0.
     """
-    design = load(source, format=format, settings=settings)
+    design = prepared("check", source, format, settings)
     deck = netlist if isinstance(netlist, Deck | None) else Deck.read(Path(netlist))
     if seed is None:
         seed = deck.header.seed if deck else 0

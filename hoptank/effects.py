@@ -11,8 +11,10 @@ from hoptank.circuit.force import Multipliers
 from hoptank.circuit.hardware import RANDOM
 from hoptank.circuit.problems.constrained import Constrained
 from hoptank.circuit.problems.program import BaseProgram
+from hoptank.circuit.values import choice
 from hoptank.design import Design
 from hoptank.loading import load
+from hoptank.sim.engines import ENGINES
 from hoptank.tables import key_path
 
 # What each command does with a design, apart from running it on an engine.
@@ -69,6 +71,7 @@ class _Case:
 
 
 _OPAMP = "opamp_gain opamp_bandwidth opamp_slew"
+_ONLY_NGSPICE = "only ngspice models it; choose that engine"
 _SPREAD = " ".join(key for key in RANDOM if "tolerance" not in key)
 # Some keys, what they need, and what to say where that is lacking.
 _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
@@ -89,12 +92,8 @@ _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
         lambda c: c.does("ngspice", "reference"),
         "it changes a simulation, and not the parts that are listed",
     ),
-    ("opamp_slew opamp_file opamp_subckt max_step", lambda c: c.does("ngspice"), "only ngspice models it; choose that engine"),
-    (
-        "opamp_bandwidth current_gain",
-        lambda c: c.does("ngspice", "board"),
-        "only ngspice models it; choose that engine",
-    ),
+    ("opamp_slew opamp_file opamp_subckt max_step", lambda c: c.does("ngspice"), _ONLY_NGSPICE),
+    ("opamp_bandwidth current_gain", lambda c: c.does("ngspice", "board"), _ONLY_NGSPICE),
     (
         "noise_bandwidth diode_mismatch noise_interval step mode",
         lambda c: c.design.model.noisy,
@@ -151,7 +150,8 @@ def refuse_idle(
     command: str, keys: Iterable[str], designs: Sequence[Design], engine: str | None, *, varied: bool = False
 ) -> None:
     """Raise `InputError` for a key that acts on none of `designs`."""
-    work = frozenset({*_WORK[command], str(engine).lower(), *["vary"] * varied})
+    engines = [] if engine is None else [choice("engine", engine, ENGINES)]
+    work = frozenset({*_WORK[command], *engines, *["vary"] * varied})
     for key in keys:
         if not varied and all(_at_default(key, design) for design in designs):
             continue

@@ -13,7 +13,7 @@ from hoptank.circuit.model import Model
 from hoptank.circuit.netlist import write_deck
 from hoptank.circuit.parts import Circuit
 from hoptank.circuit.values import Array, choice, whole
-from hoptank.sim.cost import choose_loop
+from hoptank.sim.cost import LOOPS, choose_loop
 from hoptank.sim.ngspice import run_deck
 from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress, silent
@@ -42,7 +42,7 @@ def simulate(
     """
     if whole("runs", runs, 1, MAX_RUNS) * len(times) * model.size > MAX_VALUES:
         raise InputError(f"runs x samples x neurons is over the limit of {MAX_VALUES:,}; ask for fewer")
-    if choice("engine", engine, ENGINES) == "reference":
+    if chosen(engine, loop)[0] == "reference":
         # Imported here, so that writing and running a deck never load numba.
         from hoptank.sim import reference
 
@@ -58,6 +58,14 @@ def simulate(
     return replace(
         traces[0], u=np.array([trace.u for trace in traces]), x=np.array([trace.x for trace in traces])
     )
+
+
+def chosen(engine: str, loop: str) -> tuple[str, str]:
+    """An engine and a way to run its loop, checked."""
+    pair = choice("engine", engine, ENGINES), choice("loop", loop, LOOPS)
+    if pair == ("reference", "open"):
+        raise InputError("only ngspice's loop can be opened, and the engine is the reference")
+    return pair
 
 
 def for_reference(model: Model, circuit: Circuit) -> AsBuilt:

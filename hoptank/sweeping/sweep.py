@@ -20,13 +20,12 @@ from hoptank.circuit.hardware import Hardware
 from hoptank.circuit.problems.problem import Problem
 from hoptank.circuit.problems.success import Success
 from hoptank.circuit.seeds import MAX_SEED
-from hoptank.circuit.values import choice, share, whole
+from hoptank.circuit.values import share, whole
 from hoptank.design import Design
 from hoptank.effects import refuse_idle
 from hoptank.fingerprint import fingerprint
 from hoptank.loading import load
-from hoptank.sim.cost import LOOPS
-from hoptank.sim.engines import ENGINES, for_reference
+from hoptank.sim.engines import chosen, for_reference
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import cores
 from hoptank.sim.progress import Progress, silent
@@ -96,7 +95,7 @@ def sweep(
     """
     began = time.perf_counter()
     design = load(source, format=format, settings=settings)
-    engine, loop = choice("engine", engine, ENGINES), choice("loop", loop, LOOPS)
+    engine, loop = chosen(engine, loop)
     boards = whole("boards", _DEFAULT_COUNTS[engine][0] if boards is None else boards, 1, MAX_JOBS)
     runs = whole("runs", _DEFAULT_COUNTS[engine][1] if runs is None else runs, 1, MAX_JOBS)
     workers = whole("workers", cores() if workers is None else workers, 1, MAX_WORKERS)
