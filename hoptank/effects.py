@@ -79,7 +79,7 @@ _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
     ("supply_volts", lambda c: c.amplifier != "ideal" or c.design.circuit.series, "ideal amplifiers have no rails"),
     ("current_gain", lambda c: c.amplifier == "bjt", 'there are no transistors unless circuit.amplifier is "bjt"'),
     ("current_gain ambient", lambda c: not c.design.neuron.linear, "linear amplifiers have no transistor pair"),
-    ("opamp_gain opamp_slew", lambda c: not c.design.circuit.opamp_file, "the model in opamp_file has its own"),
+    ("opamp_gain", lambda c: not c.design.circuit.opamp_file, "the model in opamp_file has its own"),
     (
         "amplifier",
         lambda c: c.amplifier == c.design.circuit.amplifier or c.design.circuit.opamp_file,

@@ -214,5 +214,5 @@ def test_a_networkx_graph_keeps_its_nodes():
 
 @pytest.mark.parametrize("table", ['file = "a\\u0000b"', "edges = [[0, 1], [1, 0]]\ntrying = [1]"])
 def test_a_design_with_an_impossible_value_is_refused(saved, table):
-    with pytest.raises(hoptank.InputError, match=r"can't read|trying is"):
+    with pytest.raises(hoptank.InputError, match=r"can't read|has no key 'trying'"):
         hoptank.load(saved("d.toml", f"[problem]\n{table}\n"))

@@ -125,7 +125,7 @@ def test_a_search_models_the_noise_bandwidth_and_sampling_says_that_it_does_not(
     assert fast == pytest.approx(spice, rel=0.1)
     assert fast < 0.7 * ht.run(design, engine="reference", runs=64).final.std()
     with pytest.warns(ht.DesignNote, match="only ngspice models noise bandwidth"):
-        ht.run(design, engine="reference", settings=keys | {"anneal.mode": "sample"})
+        ht.run(ht.load(design, settings=keys | {"anneal.mode": "sample"}), engine="reference")
 
 
 def test_a_tour_with_offsets_runs_with_the_loop_open(monkeypatch):

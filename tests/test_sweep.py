@@ -255,7 +255,7 @@ def test_the_command_says_what_a_problem_needs_and_writes_a_table_and_a_plot(com
             "--vary",
             "circuit.bits=[1,8]",
         ),
-        *("--vary", "circuit.opamp_part==1+1", "--set", "anneal.duration=200", "--boards", 6, "--runs", 4),
+        *("--set", "anneal.duration=200", "--boards", 6, "--runs", 4),
         *("--workers", 1, "-o", "t.csv", "--plot", "p.png"),
     )
     assert status == 0
@@ -265,8 +265,13 @@ def test_the_command_says_what_a_problem_needs_and_writes_a_table_and_a_plot(com
         ("0.001", "8"),
         ("0.6", "1"),
     ]
-    assert (rows[1]["yield"], rows[1]["circuit.opamp_part"]) == ("1.0", "'=1+1")
+    assert rows[1]["yield"] == "1.0"
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_users_formula_is_text_in_the_table():
+    table = ht.sweep("lp2", {"problem.objective": ["-x", "+y"]}, boards=1, runs=1, workers=1).csv()
+    assert [row["problem.objective"] for row in csv.DictReader(table.splitlines())] == ["'-x", "'+y"]
 
 
 def test_the_plot_shows_the_table(alone):
