@@ -84,6 +84,9 @@ def options(circuit: Circuit) -> str:
         "vntol": reltol * volts,
         "abstol": reltol * charge / (circuit.transient.max_step * scales.time_unit),
     }
+    if circuit.hardware.opamp_file:
+        # A model's own rounding errors are larger than these, however small the network's signals are.
+        settings |= {"vntol": max(settings["vntol"], 1e-6), "abstol": max(settings["abstol"], 1e-9)}
     words = [".options", *(f"{key}={value:.2g}" for key, value in settings.items())]
     if circuit.hardware.opamp_file:
         words.append(VENDOR_OPTIONS)

@@ -88,7 +88,7 @@ def test_run_solve_and_power_take_a_model(keys):
     assert solution.trace.final[0] == pytest.approx(trace.final, abs=1e-3)
     on_each = [ht.power(DESIGN, engine="ngspice", runs=1, settings=settings)]
     with pytest.warns(ht.DesignNote, match="only ngspice"):
-        on_each.append(ht.power(DESIGN, runs=1, settings=settings))
+        on_each.append(ht.power(ht.load(DESIGN, settings=settings), runs=1))
     assert on_each[0].dissipation_watts == pytest.approx(on_each[1].dissipation_watts, rel=0.02)
 
 
@@ -180,6 +180,7 @@ def test_a_file_of_several_models_gives_its_namesake(keys):
     assert "* AB2 of circuit.opamp_file" in ht.netlist(DESIGN, settings=keys(family, "ab2.fam")).text
     with pytest.raises(ht.InputError, match=r"set opamp_subckt to one of AB1, AB2$"):
         ht.load(DESIGN, settings=keys(family))
+    assert "* AB1 of circuit" in ht.netlist(DESIGN, settings=keys(family, "ab2.fam", opamp_subckt="ab1")).text
 
 
 def test_a_design_file_finds_its_op_amp_beside_it(tmp_path):
@@ -247,6 +248,8 @@ def test_every_way_into_ngspice_refuses_it(keys):
         (one_pole(below="X2 n a\n") + ".subckt a 1\nX1 1 a\n.ends\n", "a uses itself"),
         (one_pole(below="E2 y 0 VALUE={1 + (2}\n"), "E2 in amp: a bracket is never closed"),
         (one_pole(below="E2 y 0 VALUE={" + "pwrs(" * 40 + "1" + ",2)" * 40 + "}\n"), "longer than the limit"),
+        (one_pole(below="X=1\n"), "line 2: `X=1` names no subcircuit"),
+        (one_pole(below="R3 n 0" + " 1" * 20_000 + "\n"), "line 2: this card is longer"),
         (one_pole().replace(" VCC VEE", ""), "has 3 pins"),
         (one_pole("OUT a b VCC VEE"), "more than one way"),
         (one_pole("1 2 3 4 5", above="* + - V+ V- O\n* - + V+ V- O\n"), "more than one way"),

@@ -18,6 +18,7 @@ _MICRO = re.compile("[\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}\udcb5]")
 _FOREIGN = re.compile(r'[^ -~]|[`"\\]')
 _END_OF_FILE = "\x1a"
 _DEEPEST = 20
+LONGEST_CARD = 20_000
 
 
 @dataclass(eq=False)
@@ -72,6 +73,10 @@ def read_model_file(text: str) -> Scope:
         with located(f"line {number}: "):
             if foreign := _FOREIGN.search(card):
                 raise InputError(f"{foreign[0]!a} has no meaning in SPICE; take it out, or make it a comment")
+            if len(card) > LONGEST_CARD:
+                raise InputError(
+                    f"this card is longer than the limit of {LONGEST_CARD:,} characters; split it up"
+                )
             if first == ".subckt":
                 scope = _opened(card, comments, scope)
             elif first == ".ends" and scope.parent:
@@ -127,6 +132,8 @@ def _opened(card: str, comments: list[str], parent: Scope) -> Scope:
 def _add(card: str, first: str, scope: Scope) -> None:
     if model := re.fullmatch(r"(?i)\.model (\S+) ([a-z].*)", card):
         scope.models.setdefault(model[1].lower(), model[2])
+    elif first[0] == "x" and len(split_parameters(card)[0]) < 2:
+        raise InputError(f"`{card:.60}` names no subcircuit; expected its nodes, and then that name")
     elif first in _DEFINITIONS or first[0] in _DEVICES:
         scope.cards.append(card)
     else:

@@ -7,10 +7,9 @@ has to run as it stands.
 import re
 from collections.abc import Iterator
 
-from hoptank.circuit.amplifiers.model_file import Scope
+from hoptank.circuit.amplifiers.model_file import LONGEST_CARD, Scope
 from hoptank.circuit.errors import InputError
 
-_LONGEST_CARD = 20_000
 #: PSpice's own parameters, at the 27 degrees Celsius that a deck runs at.
 CONSTANTS = {"temp": "27", "vt": "0.025864926", "gmin": "1e-12", "pi": "3.14159265359"}
 _FUNCTIONS: dict[tuple[str, int], str] = {
@@ -102,9 +101,9 @@ class Translator:
             text = template.format(*arguments)
         else:
             text = f"{name}({', '.join(arguments)})"
-        if len(text) > _LONGEST_CARD:
+        if len(text) > LONGEST_CARD:
             raise InputError(
-                f"a formula is longer than the limit of {_LONGEST_CARD:,} characters; split it up"
+                f"a formula is longer than the limit of {LONGEST_CARD:,} characters; split it up"
             )
         return text
 
@@ -122,7 +121,7 @@ class Translator:
             return [card]
         head, name, rest = [word.strip("[]") for word in words[:place]], words[place], words[place + 1 :]
         kind, given = self._model(name)
-        if kind in _SWITCHES and not {"vt", "it"} & set(given):
+        if letter in "sw" and kind in _SWITCHES and not {"vt", "it"} & set(given):
             return [_switch(head, _SWITCHES[kind] | given)]
         value = rest.pop(0) if rest and re.match(r"[-+\d.{]", rest[0]) else ""
         if kind in _PASSIVE and value:

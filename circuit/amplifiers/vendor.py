@@ -163,7 +163,7 @@ class _Linker:
     def _call(self, card: str, callers: tuple[Scope, ...]) -> str:
         (*words, name), parameters = split_parameters(card)
         caller = callers[-1]
-        if not words or (called := caller.subcircuit(name)) is None:
+        if (called := caller.subcircuit(name)) is None:
             raise InputError(f"{caller.name:.60} uses .subckt {name:.60}, which the file lacks; copy it in")
         self._write(called, callers)
         self.parts[caller] += self.parts[called]

@@ -30,6 +30,7 @@ _LAW_SECONDS = 6.0
 _FULL_LAW_SECONDS = 60.0
 # Parts that are this far off move the path by about its limits.
 _HARMLESS = 5e-4
+_FURTHEST = 10_000
 
 
 def cross_check(
@@ -51,6 +52,11 @@ def cross_check(
     deck = deck or own
     if deck.header.neurons != model.size:
         raise InputError(f"the deck has {deck.header.neurons} neurons, but the design has {model.size}")
+    if not 1 / _FURTHEST <= deck.stop / model.duration <= _FURTHEST:
+        raise InputError(
+            f"the deck stops at t = {deck.stop:.4g}, and the design at {model.duration:g}; the limit is a factor of"
+            f" {_FURTHEST:,} between them, so look at the deck's .tran line and its time_unit"
+        )
     stop = deck.stop if deck.stop > model.duration * (1 + PART_TOLERANCE) else model.duration
     board = None if circuit.hardware.ideal else as_built(with_opamp_offsets(circuit))
     bench = Bench(

@@ -1,14 +1,17 @@
 """Probe a deck, and judge each of its parts."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from hoptank.circuit.amplifiers import opamp
 from hoptank.circuit.deck import Deck
+from hoptank.circuit.hardware import Hardware
 from hoptank.circuit.model import Model
-from hoptank.circuit.netlist import write_deck
+from hoptank.circuit.netlist import spice_lines, write_deck
 from hoptank.circuit.parts import Circuit
 from hoptank.circuit.values import Array
 from hoptank.sim.check.offsets import with_opamp_offsets
@@ -31,6 +34,7 @@ _SLOW_STATES, _SETTLING = 48, 1e8
 _VENDOR_SETTLING, _SUBSTEPS = 1e5, 8
 # The search for a stray part tries every signal, so a deck that is wrong everywhere gets it for its first few.
 _MOST_EXPLAINED = 50
+_CORE = re.compile(rf"(?ims)^\.subckt {opamp.CORE}\b.*?^\.ends {opamp.CORE}\b")
 
 
 @dataclass
@@ -66,10 +70,10 @@ def judge_parts(
 ) -> Leg:
     """Hold each part of `deck` to within `tolerance` of the circuit's, from the start to the model time `stop`."""
     corners = np.unique(np.concatenate([schedule.landmarks(stop) for schedule in model.schedules]))
-    states = _first_states(circuit)
+    states, quick = _first_states(circuit), _with_macromodel(deck, circuit.hardware)
     try:
         while states:
-            readings = probe(deck, circuit, stop, states, corners, progress)
+            readings = probe(quick, circuit, stop, states, corners, progress)
             tally = _measure(model, circuit, readings, tolerance)
             states = tally.states_needed
         if circuit.hardware.amplifier == "ideal":
@@ -93,6 +97,14 @@ def judge_parts(
     if weak := tally.unmeasured:
         detail += f"; {len(weak):,} more, such as {weak[0]}, passed too little current to measure"
     return Leg("parts", PASSED, detail, figures=figures)
+
+
+def _with_macromodel(deck: Deck, hardware: Hardware) -> Deck:
+    """Some vendors' models can't follow the probe's jumps. Op-amps are judged by the slow probe alone."""
+    if not hardware.opamp_file:
+        return deck
+    macromodel = opamp.core(hardware.without("opamp_file", "opamp_subckt"))
+    return replace(deck, text=_CORE.sub("\n".join(spice_lines([macromodel], [])), deck.text))
 
 
 def _real_amplifiers(
