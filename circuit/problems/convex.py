@@ -51,17 +51,13 @@ class Convex:
 
     def model(self) -> Model:
         form = self.form.rescaled(self.scales, self.form.origin)
-        unit = float(np.hypot(np.linalg.norm(form.linear), np.linalg.norm(form.hessian.data))) or 1.0
-        if self.earlier:
-            # In a narrow valley, the constraints hold back far less than the curvature suggests.
-            pull = np.linalg.norm(self.scales * self.form.gradient(self.earlier[-1]))
-            unit = max(float(pull), 10 * unit / _GAIN)
         walls = form.limits.boxed(form.low, form.high).one_sided()
         walls = walls[np.flatnonzero((walls.matrix * walls.matrix).sum(axis=1))]
         lengths = np.sqrt((walls.matrix * walls.matrix).sum(axis=1))
         # A generous bound that no run can get to needs no parts.
         reached = np.maximum(walls.low, -walls.high) > -_DURATION * lengths
         walls = walls.divided(np.maximum(lengths, np.abs(walls.targets)))
+        unit = self._pull(form, shortfall=float(np.maximum(walls.low, -walls.high).max(initial=0)))
         equal = walls.low == walls.high
         level, sided = walls[np.flatnonzero(equal)], walls[np.flatnonzero(reached & ~equal)]
         groups = {"==": (level.matrix, level.low), ">=": sided.as_floors()}
@@ -71,8 +67,18 @@ class Convex:
         return Model(
             Quadratic(-form.hessian, -form.linear, form.offset, penalties),
             Neuron(output="linear", width=unit, tau=math.inf),
-            Anneal(duration=_DURATION / firmness * (1 if penalties or self.earlier else _GAIN), initial=0.0),
+            Anneal(duration=_DURATION / firmness, initial=0.0),
         )
+
+    def _pull(self, scaled: StandardForm, shortfall: float) -> float:
+        """The objective's likely pull against the constraints, given by how much the origin falls short of them."""
+        curvature = float(np.linalg.norm(scaled.hessian.data))
+        if self.earlier:
+            pull = np.linalg.norm(self.scales * self.form.gradient(self.earlier[-1]))
+        else:
+            pull = np.hypot(np.linalg.norm(scaled.linear), shortfall * curvature)
+        # The objective is never made as stiff as a constraint.
+        return max(float(pull), 10 * curvature / _GAIN) or 1.0
 
     def readings(self, x: Array) -> list[Array]:
         """The variables that outputs stand for: first as a meter of five digits shows them, and then exactly."""

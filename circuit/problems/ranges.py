@@ -59,6 +59,13 @@ def likely_reach(form: StandardForm) -> Array:
     stops = (entries.data * slope[column] > 0) & (crossing > 0)
     np.minimum.at(reach, column[stops], crossing[stops])
     reach[np.isinf(reach) | (slope == 0)] = 0
+    if form.hessian.count_nonzero() > np.count_nonzero(bend):
+        # Coupled variables go further together, along a valley, than any one of them can alone.
+        along = np.minimum(
+            _valley_length(form) * np.where(bend > 0, _over(1.0, np.sqrt(bend)), 0), np.minimum(up, down)
+        )
+        np.minimum.at(along, column[crossing > 0], crossing[crossing > 0])
+        reach = np.maximum(reach, along)
 
     room = np.where(entries.data > 0, up[column], down[column])
     price = crossing * (np.abs(slope[column]) + bend[column] * crossing)
@@ -84,6 +91,15 @@ def zoomed(form: StandardForm, ends: Array) -> StandardForm:
     room = np.where(form.wide & (room > 0), np.where(form.real, room, np.ceil(room)), np.inf)
     low, high = np.maximum(form.low, form.origin - room), np.minimum(form.high, form.origin + room)
     return replace(form, low=low, high=high)
+
+
+def _valley_length(form: StandardForm) -> float:
+    """A typical distance to the bottom of the objective's bowl, in units in which each variable's curvature is 1."""
+    curved = np.flatnonzero(form.hessian.diagonal())
+    roots = np.sqrt(form.hessian.diagonal()[curved])
+    curvatures, axes = np.linalg.eigh(form.hessian[curved][:, curved].toarray() / np.outer(roots, roots))
+    slopes, bent = axes.T @ (form.gradient(form.origin)[curved] / roots), curvatures > 1e-9
+    return float(np.linalg.norm(slopes[bent] / curvatures[bent]) / np.sqrt(len(curved)))
 
 
 def _crossings(rows: Matrix, terms: Array) -> Array:
