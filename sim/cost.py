@@ -38,7 +38,10 @@ def seconds_a_point(circuit: Circuit, *, opened: bool) -> float:
     signals = [voltage("x0")] * circuit.scales.signal_volts.size
     characters = sum(len(formula_text(part)) for term in circuit.terms for part in term.formula(signals))
     overhead, each = (4e-5, 1e-7) if opened else (4e-6, 3e-7)
-    return overhead + 8e-6 * size + each * resistors + 2.5e-9 * fill**3 + 1e-7 * characters
+    # A vendor's model may have hundreds of parts, and about three op-amps serve each signal.
+    model = circuit.hardware.opamp_file
+    vendor = 2e-6 * len(model.cards) * len(signals) if model else 0.0
+    return overhead + 8e-6 * size + each * resistors + 2.5e-9 * fill**3 + 1e-7 * characters + vendor
 
 
 def points_a_unit(circuit: Circuit) -> float:
