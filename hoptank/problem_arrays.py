@@ -87,7 +87,8 @@ def from_matrix(matrix: Any, format: str | None, labels: Any = None) -> Stated:
         raise InputError(f"it has shape {matrix.shape}; expected a matrix")
     rows, columns = matrix.shape
     if format in (None, "tour") and columns in (2, 3) and rows > columns:
-        _refuse_other_readings(values.matrix("points", matrix).toarray(), format, named=labels is not None)
+        named = any(isinstance(label, str) for label in labels or ())
+        _refuse_other_readings(values.matrix("points", matrix).toarray(), format, named)
         format = "points"
     if format not in MEANINGS:
         raise InputError(

@@ -135,8 +135,9 @@ def _layout(text: str, suffix: str, format: str | None, tabular: bool) -> str:
     if signed and (format is None or (format, signed) == ("tour", "tsplib")):
         return signed
     if not signed and format != "orlib" and (tabular or suffix == "csv"):
-        # A spreadsheet that has opened a G-set file saves it as CSV.
-        return "maxcut" if format == "maxcut" and not tabular and is_edge_list(text) else "csv"
+        # A spreadsheet that has opened a G-set file saves it as CSV. A data frame's `,0,1` is no such count.
+        counted = format == "maxcut" and not tabular and is_edge_list(text) and not re.match(r"\W+0\W1", text)
+        return "maxcut" if counted else "csv"
     if format == "orlib" or (not signed and (format == "qubo" or (suffix == "sparse" and not format))):
         return "triples"
     if format is not None:

@@ -24,14 +24,16 @@ _SPELLINGS = {
     "id": f"{_THING}?(id|no|number)|index",
 }
 _HEADING = re.compile("|".join(f"(?P<{role}>{spelling})" for role, spelling in _SPELLINGS.items()))
-# Each kind of list, what it can be read as, and the roles that may then give its rows a name or a value.
-_LISTS: dict[tuple[str, str], dict[str, tuple[str, ...]]] = {
-    ("x", "y"): {"tour": ("name", "id"), "points": ("name", "id")},
-    ("lat", "lon"): {"tour": ("name", "id"), "points": ("name", "id")},
-    ("source", "target"): {"maxcut": ("weight", "distance"), "tour": ("distance", "weight"), "colouring": ()},
+# The roles that may give a city its name or a pair its value, in order of preference.
+_NAMES = ("name", "id")
+_VALUES = {"maxcut": ("weight", "distance"), "tour": ("distance", "weight"), "colouring": ()}
+# The pairs of roles that make a table a list, and the formats that it can then have.
+_LISTS = {
+    ("x", "y"): ("tour", "points"),
+    ("lat", "lon"): ("tour", "points"),
+    ("source", "target"): tuple(_VALUES),
 }
-NO_KEYS = "no x and y, lat and lon, or source and target"
-EXAMPLE = "--columns x=HEADING,y=HEADING or --columns source=1,target=2"
+_EXAMPLE = "--columns x=HEADING,y=HEADING or --columns source=1,target=2"
 
 
 def role(heading: str) -> str | None:
@@ -41,7 +43,7 @@ def role(heading: str) -> str | None:
 
 
 def key_pairs(roles: Collection[str | None]) -> list[tuple[str, str]]:
-    """Those pairs among `roles` that make a table a list: of cities, of places on the globe, or of edges."""
+    """Those pairs among `roles` that make a table a list."""
     return [pair for pair in _LISTS if {*pair} <= {*roles}]
 
 
@@ -50,46 +52,41 @@ def named_columns(option: Any) -> dict[str, str]:
     if isinstance(option, str) and all("=" in part for part in option.split(",")):
         option = dict(part.split("=", 1) for part in option.split(","))
     if not isinstance(option, Mapping):
-        raise InputError(f"columns is {option!r:.60}; expected roles and their columns, as in {EXAMPLE}")
+        raise InputError(f"columns is {option!r:.60}; expected roles and their columns, as in {_EXAMPLE}")
     return {choice("a role in columns", key, _SPELLINGS): str(word).strip() for key, word in option.items()}
 
 
-def places(heading: Sequence[str], named: Mapping[str, str]) -> dict[str, list[int]]:
-    """The columns that have each role: those that are `named`, and the rest by their headings."""
-    found: dict[str, list[int]] = {}
-    for k, cell in enumerate(heading):
-        called = [str(k + 1), *[cell.casefold()] * bool(cell and not cell.isdecimal())]
-        given = next((key for key, word in named.items() if word.casefold() in called), None)
-        if key := given or (role(cell) not in named and role(cell)):
-            found.setdefault(key, []).append(k)
-    for key in (key for key, word in named.items() if word and key not in found):
-        raise InputError(
-            f"columns has {key}={named[key]:.40}, but there is no such column, or it has two roles"
-        )
-    return found
+def column_roles(header: Sequence[str], named: Mapping[str, str]) -> list[str | None]:
+    """Each column's role: the one that it is `named` for, or else the one that its heading gives."""
+    roles = [None if role(heading) in named else role(heading) for heading in header]
+    for key, word in named.items():
+        for k, heading in enumerate(header):
+            if word and word.casefold() == (str(k + 1) if word.isdecimal() else heading.casefold()):
+                roles[k] = key
+    if lost := [f"{key}={word:.40}" for key, word in named.items() if word and key not in roles]:
+        raise InputError(f"columns has {lost[0]}, but there is no such column, or it has two roles")
+    return roles
 
 
-def chosen_columns(
-    heading: Sequence[str], found: Mapping[str, list[int]], named: Collection[str], format: str | None
-) -> tuple[str, dict[str, int]]:
-    """What a list is read as, and the one column for each role that it then has a use for."""
-    pairs = [pair for pair in key_pairs(found) if {*named} & {*pair}] or key_pairs(found)
-    if len(pairs := [pair for pair in pairs if format in _LISTS[pair]] or pairs) != 1:
-        have = " as well as ".join(map(" and ".join, pairs)) or NO_KEYS
-        raise InputError(f"the table has {have}; name the two columns to use, as in {EXAMPLE}")
-    roles, formats = [*pairs[0]], _LISTS[pairs[0]]
-    if not format and "source" in roles and "distance" in found:
+def used_columns(
+    header: Sequence[str], roles: Sequence[str | None], named: Collection[str], format: str | None
+) -> dict[str, int]:
+    """The column for each role that a list has a use for. Where there is a choice, a `named` role wins."""
+    pairs = [pair for pair in key_pairs(roles) if format in (None, *_LISTS[pair])]
+    pairs = [pair for pair in pairs if {*pair} & {*named}] or pairs
+    if len(pairs) != 1:
+        has = " as well as ".join(map(" and ".join, key_pairs(roles)))
         raise InputError(
-            "pairs with a distance could be roads or a graph to cut; give --format tour or maxcut"
+            f"the header, {', '.join(header)!r:.80}, has {has or 'no x and y, lat and lon, or source and target'};"
+            f" give a square matrix, or one pair that suits {format or 'the problem'}, as in {_EXAMPLE}"
         )
-    if (format := format or next(iter(formats))) not in formats:
-        raise InputError(f"a table of {' and '.join(roles)} can be {' or '.join(formats)}, not {format}")
-    optional = sorted((key for key in formats[format] if key in found), key=lambda key: key not in named)
-    roles += ["z"] * ("x" in roles and "z" in found) + optional[:1]
-    for key, spots in found.items():
-        if key in named and key not in roles:
-            raise InputError(f"columns names {key}, but this problem takes only {', '.join(roles)}")
-        if key in roles and len(spots) > 1 and key not in ("name", "id"):
-            both = " and ".join(f"{heading[k]!r:.40}" for k in spots[:2])
-            raise InputError(f"{both} could both be {key}; choose with --columns {key}=HEADING")
-    return format, {key: found[key][0] for key in roles}
+    keys = [*pairs[0], "z"] if "x" in pairs[0] and "z" in roles else [*pairs[0]]
+    extras = [key for key in (_VALUES[format or "maxcut"] if "source" in keys else _NAMES) if key in roles]
+    keys += ([key for key in extras if key in named] or extras)[:1]
+    for key in _SPELLINGS:
+        rivals = [f"{heading!r:.40}" for heading, each in zip(header, roles, strict=True) if each == key]
+        if rivals and key in named and key not in keys:
+            raise InputError(f"columns names {key}, but this problem takes only {', '.join(keys)}")
+        if len(rivals) > 1 and key in keys and key not in _NAMES:
+            raise InputError(f"{rivals[0]} and {rivals[1]} could both be {key}; give --columns {key}=HEADING")
+    return {key: roles.index(key) for key in keys}
