@@ -15,7 +15,7 @@ from hoptank.circuit.values import Array
 
 MAX_VARIABLES = 1000
 # With the objective's gradient and each constraint's of length 1, a constraint gives way by about 1 / gain, and
-# an output moves by at most 1 in a unit of time. The product of these two is as much as ngspice can follow.
+# an output moves by about 1 in a unit of time. The product of these two is as much as ngspice can follow.
 _GAIN, _DURATION = 1e6, 1e4
 # A run that met its constraints but missed the optimum moved too slowly, so the next network's scales are wider.
 _BOLDNESS = 1e3
@@ -56,6 +56,7 @@ class Convex:
         lengths = np.sqrt((walls.matrix * walls.matrix).sum(axis=1))
         # A generous bound that no run can get to needs no parts.
         reached = np.maximum(walls.low, -walls.high) > -_DURATION * lengths
+        # A distant constraint is softened, or the sum on its bus would dwarf every other signal.
         walls = walls.divided(np.maximum(lengths, np.abs(walls.targets)))
         unit = self._pull(form, shortfall=float(np.maximum(walls.low, -walls.high).max(initial=0)))
         equal = walls.low == walls.high

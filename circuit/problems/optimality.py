@@ -40,20 +40,7 @@ class Judge:
         sizes = scales(form, np.abs(y - form.origin))
         near = _clarabel(form.rescaled(sizes, y))
         found = [*self._afar, *([] if near is None else [form.rounded(y + sizes * near, 0.0)])]
-        if not found:
-            return False
-        least, slope = min(map(form.objective, found)), np.abs(form.gradient(y))
-        gap = abs(form.objective(y) - least)
-        rounding = 1e-14 * float(np.abs(y) @ (abs(form.hessian) @ np.abs(y) + np.abs(form.linear)))
-        terms = float((slope * np.abs(y)).max() if (y != form.origin).any() else (slope * sizes).max() * 1e-3)
-        # A point that gains nothing by a broken constraint may be nearer to the optimum than the solver's own.
-        unit = float((sizes * (slope + form.hessian.diagonal() * sizes)).max())
-        if form.objective(y) <= least and gap <= 1e-9 * unit and form.violation(y).share * terms <= rounding:
-            return True
-        # An optimum of 0 can't be met to a share of itself, so there the terms that cancel set the limit.
-        values = np.abs([least, least - form.offset])
-        limits = np.where(values > 1e-9 * terms + rounding, share * values, 1e-2 * share * terms)
-        return bool(gap <= limits.min() + rounding)
+        return bool(found) and _is_near(form, y, min(map(form.objective, found)), sizes, share)
 
     @cached_property
     def _afar(self) -> list[Array]:
@@ -81,9 +68,22 @@ class Judge:
         scaled = form.rescaled(sizes, 0 * sizes)
         limits = scaled.limits.divided(np.exp(rows[:-1] - columns[-1]))
         unit = np.exp(rows[-1] - columns[-1])
-        return replace(
-            scaled, hessian=scaled.hessian / unit, linear=scaled.linear / unit, limits=limits
-        ), sizes
+        balanced = replace(scaled, hessian=scaled.hessian / unit, linear=scaled.linear / unit, limits=limits)
+        return balanced, sizes
+
+
+def _is_near(form: StandardForm, y: Array, least: float, sizes: Array, share: float) -> bool:
+    gap, slope = form.objective(y) - least, np.abs(form.gradient(y))
+    rounding = 1e-14 * float(np.abs(y) @ (abs(form.hessian) @ np.abs(y) + np.abs(form.linear)))
+    largest_term = (slope * (np.abs(y) if (y != form.origin).any() else 1e-3 * sizes)).max()
+    # A point that gains nothing by a broken constraint may be nearer to the optimum than the solver's own.
+    solvers_error = 1e-9 * (sizes * (slope + form.hessian.diagonal() * sizes)).max()
+    if -solvers_error <= gap <= 0 and form.violation(y).share * largest_term <= rounding:
+        return True
+    # An optimum of 0 can't be met to a share of itself, so there the terms that cancel set the limit.
+    optima = np.abs([least, least - form.offset])
+    limits = share * np.where(optima > 1e-9 * largest_term + rounding, optima, 1e-2 * largest_term)
+    return bool(abs(gap) <= limits.min() + rounding)
 
 
 def _means(groups: Array, values: Array, count: int) -> Array:

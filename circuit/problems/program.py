@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -110,19 +110,19 @@ class BaseProgram(Problem):
         return self._form.violation(np.array(answer.solution, dtype=float))
 
     def retry(self, answers: Sequence[Answer]) -> Self | None:
-        network, valid = self._network, sorted((answer for answer in answers if answer.valid), key=self.rank)
-        if isinstance(network, Convex) if valid else self.obstacle:
+        valid = sorted((answer for answer in answers if answer.valid), key=self.rank)
+        if not valid and self.obstacle:
             return None
         ends = np.array([answer.reading for answer in valid[: math.ceil(len(answers) / 4)] or answers])
-        if len(self.readings) < _MOST_RESCALINGS:
-            before, after = network.form, zoomed(network.form, ends)
-            if (
-                isinstance(network, Convex)
-                or (before.high - before.low > _ZOOM * (after.high - after.low)).any()
-            ):
-                return replace(self, readings=(*self.readings, ends))
+        rescaled = partial(replace, self, readings=(*self.readings, ends))
+        may_rescale = len(self.readings) < _MOST_RESCALINGS
+        if isinstance(self._network, Convex):
+            return rescaled() if may_rescale and not valid else None
+        before, after = self._network.form, zoomed(self._network.form, ends)
+        if may_rescale and (before.high - before.low > _ZOOM * (after.high - after.low)).any():
+            return rescaled()
         strictness = stricter(self.strictness, answers, by=3, enough=0.25)
-        return replace(self, strictness=strictness) if strictness and isinstance(network, Penalised) else None
+        return replace(self, strictness=strictness) if strictness else None
 
     @cached_property
     def _statement(self) -> Statement:
