@@ -20,6 +20,7 @@ class Design:
 
     Attributes:
         problem: what decodes the outputs; without one, they are the answer.
+        encoded: the problem that the network was made for. `load` makes a new one if `problem` has been replaced.
         revisions: the tables that were laid over the defaults, in order.
         reading: what was read from the problem's file, if it has one.
     """
@@ -31,12 +32,13 @@ class Design:
     problem: Problem | None = None
     revisions: tuple[dict[str, Any], ...] = field(default=(), repr=False)
     reading: Reading | None = field(default=None, repr=False)
+    encoded: Problem | None = field(default=None, repr=False)
 
     @staticmethod
     def of(source: Model | Problem) -> "Design":
         """A model as it is, or a problem with its default encoding."""
         problem, model = (source, source.model()) if isinstance(source, Problem) else (None, source)
-        design = Design(model.energy, model.neuron, model.anneal, problem=problem)
+        design = Design(model.energy, model.neuron, model.anneal, problem=problem, encoded=problem)
         # Filling the cache spares a second build, which would outlast a small problem's anneal.
         settle(design, model=model)
         return design

@@ -20,8 +20,8 @@ from hoptank.tables import key_path
 # What each command does with a design, apart from running it on an engine.
 _WORK = {
     "netlist": {"ngspice"},
-    "run": set(),
-    "check": {"ngspice", "reference"},
+    "run": {"energy"},
+    "check": {"ngspice", "reference", "energy"},
     "solve": {"score"},
     "sweep": {"score"},
     "power": {"score", "board", "meter"},
@@ -72,6 +72,8 @@ class _Case:
 
 _OPAMP = "opamp_gain opamp_bandwidth opamp_slew"
 _ONLY_NGSPICE = "only ngspice models it; choose that engine"
+# The imperfections that depend on the resistors' own values, or on the time unit.
+_ABSOLUTE = {"series", "wire_ohms", "noise_bandwidth"}
 _SPREAD = " ".join(key for key in RANDOM if "tolerance" not in key)
 # Some keys, what they need, and what to say where that is lacking.
 _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
@@ -109,6 +111,12 @@ _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
         "only the curvature, kinetic and third-order auxiliaries use it",
     ),
     ("unimodal", lambda c: c.design.anneal.auxiliary == "homotopy", "only the homotopy auxiliary uses it"),
+    (
+        "energy.offset",
+        lambda c: c.does("energy") or (c.does("score") and not c.design.problem),
+        "it changes neither the circuit nor a problem's objective",
+    ),
+    ("share_high", lambda c: c.design.model.noisy or c.does("ngspice", "board"), "it only helps to choose time steps"),
     ("strictness", lambda c: c.penalised, "this network has no constraints for it to weigh"),
     ("slack", lambda c: c.design.posed.continuous, "the problem has no real variable"),
     ("optimum problem.tolerance", lambda c: c.does("score"), "only `solve`, `sweep` and `power` count successes"),
@@ -116,6 +124,11 @@ _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
         "topology capacitance time_unit input_volts output_volts",
         lambda c: not c.does("vary") or c.does("ngspice") or not c.design.circuit.ideal,
         "with ideal parts, the reference's result is the same for every value",
+    ),
+    (
+        "capacitance time_unit",
+        lambda c: not c.does("vary") or c.does("ngspice") or {*c.design.circuit.imperfections} & _ABSOLUTE,
+        "with these imperfections, the reference's result is the same for every value",
     ),
 )  # fmt: skip
 
@@ -136,7 +149,7 @@ def prepared(
     refuse_idle(command, settings or {}, [design], engine)
     if source is not design:
         anything = _Case(
-            design, frozenset({*_WORK[command], "ngspice", "reference", "meter", "order", "score"})
+            design, frozenset({*_WORK[command], "ngspice", "reference", "meter", "order", "score", "energy"})
         )
         for key in (
             f"{name}.{key}" for tables in design.revisions for name in tables for key in tables[name]

@@ -24,6 +24,7 @@ from hoptank.tables import (
     TABLES,
     Table,
     check_keys,
+    current,
     energy_from,
     key_path,
     lowered,
@@ -117,7 +118,7 @@ def _without(table: Table, *keys: str) -> Table:
 
 def _as_design(source: Any) -> Design | Problem:
     if isinstance(source, Design | Problem):
-        return source
+        return current(source) if isinstance(source, Design) else source
     if isinstance(source, Model):
         return Design.of(source)
     if isinstance(source, Energy):

@@ -15,6 +15,7 @@ from hoptank.design import Design
 from hoptank.effects import prepared
 from hoptank.loading import load
 from hoptank.sim.engines import MAX_RUNS
+from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import aside
 from hoptank.sim.progress import Progress, silent
 from hoptank.solution import Solution
@@ -49,18 +50,27 @@ def solve(
         runs = min(problem.usual_runs, _NGSPICE_RUNS) if engine == "ngspice" else problem.usual_runs
     if engine == "reference":
         _load_kernels(design.anneal.mode, design.model.noisy, min(whole("runs", runs, 1, MAX_RUNS), 32))
-    tries, seconds = [], 0.0
+    tries, seconds = list[Solution](), 0.0
     while True:
         began = time.perf_counter()
-        trace = run(design, engine=engine, runs=runs, samples=2, loop=loop, seed=seed, progress=progress)
-        seconds += time.perf_counter() - began
+        try:
+            trace = run(design, engine=engine, runs=runs, samples=2, loop=loop, seed=seed, progress=progress)
+        except SimulatorError as error:
+            if not tries:
+                raise
+            # A later network may be stiffer than the engine can follow. The earlier ones' answers stand.
+            error.discard_files()
+            break
+        finally:
+            seconds += time.perf_counter() - began
         answers, other = aside(partial(_judged, problem, trace.final))
         tries.append(Solution(runs=answers, problem=problem, design=design, trace=trace, seconds=seconds))
         if other is None or (refit := _refitted(design, other)) is None:
-            best = min(tries, key=lambda each: (problem.rank(each.best), -each.valid_share))
-            problem.note_if_beaten([best.best.objective])
-            return replace(best, seconds=seconds)
+            break
         problem, design = other, refit
+    best = min(tries, key=lambda each: (problem.rank(each.best), -each.valid_share))
+    problem.note_if_beaten([best.best.objective])
+    return replace(best, seconds=seconds)
 
 
 def _judged(problem: Problem, ends: Array, _: object) -> tuple[tuple[Answer, ...], Problem | None]:

@@ -103,7 +103,22 @@ def _reposed(source: Design | Problem, table: Any) -> Design:
         posed = dataclasses.replace(posed, optimum=None)
     if isinstance(source, Problem):
         return Design.of(posed)
-    return refitted(source, posed) if changed - {*_SCORING} else dataclasses.replace(source, problem=posed)
+    return (
+        refitted(source, posed)
+        if changed - {*_SCORING}
+        else dataclasses.replace(source, problem=posed, encoded=posed)
+    )
+
+
+def current(design: Design) -> Design:
+    """The design with a network for its problem, should that have been replaced in Python."""
+    old, new = design.encoded, design.problem
+    if old is None or new is None or old is new:
+        return design
+    before, after = (
+        fingerprint(dataclasses.replace(each, optimum=None, tolerance=None)) for each in (old, new)
+    )
+    return design if before == after else refitted(design, new)
 
 
 def refitted(design: Design, problem: Problem) -> Design:
@@ -115,7 +130,7 @@ def refitted(design: Design, problem: Problem) -> Design:
         )
         return reduce(revised, tables, Design.of(posed))
 
-    before, after = unedited(design.posed), unedited(problem)
+    before, after = unedited(design.encoded or design.posed), unedited(problem)
     if fingerprint(design.energy) != fingerprint(before.energy):
         raise InputError(
             "the design's energy is no longer its problem's, so the problem can't be changed under it"
@@ -126,7 +141,7 @@ def refitted(design: Design, problem: Problem) -> Design:
         )
         for name in ("neuron", "anneal")
     }
-    return dataclasses.replace(design, energy=after.energy, problem=problem, **parts)
+    return dataclasses.replace(design, energy=after.energy, problem=problem, encoded=problem, **parts)
 
 
 def _edits(part: Any, original: Any) -> Table:

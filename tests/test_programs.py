@@ -80,6 +80,18 @@ def test_a_convex_program_ends_on_its_optimum(variables, objective, constraints,
         ),
         ({"m": integer(), "n": integer()}, "3*m + 2*n", ["2*m + n >= 7", "m + 3*n >= 9"], 12),
         ({"m": integer(-inf), "n": integer(0, 1e6)}, "(m - 3.2)^2 + n", ["n + m >= 7"], 3.64),
+        (
+            dict.fromkeys("xy", real(0, 1e4)) | {"k": "binary"},
+            "10*k + x + y",
+            ["x - y >= 1 - k", "2*y - x >= 1"],
+            5,
+        ),
+        (
+            dict.fromkeys("ab", real(0, 1000)) | {"first": "binary", "t": real()},
+            "t",
+            ["a + 3 <= b + 2000*first", "b + 4 <= a + 2000*(1 - first)", "t >= a + 3", "t >= b + 4"],
+            7,
+        ),
         (dict.fromkeys("xy", real(-1e9, 1e9)), "-x*y", ["x + y == 10", "x >= 0", "y >= 0"], -25),
     ],
 )
@@ -112,6 +124,16 @@ def test_a_program_without_an_optimum_says_why(variables, objective, constraints
     assert f"The problem is {obstacle}." in str(solution)
 
 
+@pytest.mark.parametrize(
+    ("objective", "constraints", "optimum"),
+    [("-x", ["y >= x", "y <= 0.998*x + 1"], -500), ("x + 2*y - 999999", ["x + y >= 1e6"], 1)],
+)
+def test_an_optimum_that_hangs_on_a_constraints_last_digits(objective, constraints, optimum):
+    assert ht.solve(ht.Constrained(XY, objective, constraints)).best.objective == pytest.approx(
+        optimum, rel=1e-3
+    )
+
+
 @pytest.mark.parametrize(("kind", "count"), [("linear", 40), ("quadratic", 40), ("mixed", 8)])
 def test_a_slice_of_the_campaign(kind, count):
     outcomes = [real_programs.outcome(real_programs.drawn(kind, seed)) for seed in range(count)]
@@ -129,6 +151,56 @@ def test_only_the_optimum_is_an_answer_whatever_the_offset(offset):
     scales = solution.best.solution / solution.trace.final[0]
     points = ([2, 6], [2.002, 6], [1.9, 6], [4, 3])
     assert [problem.decode(y / scales).valid for y in points] == [True, False, False, False]
+
+
+def fit(times, values, degree, bound=inf):
+    """A least-squares polynomial, and its least sum of squares."""
+    names = "abc"[: degree + 1]
+    curves = (" + ".join(f"{float(t) ** k!r}*{name}" for k, name in enumerate(names)) for t in times)
+    squares = " + ".join(f"({curve} - {value})^2" for curve, value in zip(curves, values, strict=True))
+    least = np.polynomial.Polynomial.fit(times, values, degree, full=True)[1][0].sum()
+    return ht.Constrained(dict.fromkeys(names, real(-bound, bound)), squares), least
+
+
+@pytest.mark.parametrize("bound", [inf, 1e12])
+@pytest.mark.parametrize(
+    ("first", "degree"), [(1, 1), (1e4, 1), (1e7, 1), (1, 2), (100, 2), (3000, 2), (45000, 2)]
+)
+def test_a_narrow_valley_gets_the_right_answer_or_none(first, degree, bound):
+    problem, least = fit(first + np.arange(8), [10, 12, 15, 13, 19, 25, 24, 31], degree, bound)
+    solution = ht.solve(problem)
+    assert solution.obstacle is None
+    assert solution.best.valid or first > 1
+    assert not solution.best.valid or solution.best.objective == pytest.approx(least, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("variables", "objective", "constraints", "wrong"),
+    [
+        (XY, "-x", ["y >= x", "y <= 0.9999999*x + 1"], ("infeasible", "unbounded")),
+        (FREE, "(x-y)^2 + 1e-8*(x^2 + y^2) - x - y", [], ("infeasible", "unbounded")),
+        (XY | {"on": "binary"}, "x - y", ["x <= 1e7*on", "x >= 5", "on == 0"], ("unbounded",)),
+        ({"x": real(), "a": "spin", "b": "spin"}, "-x", ["a + b == 1"], ("unbounded", None)),
+    ],
+)
+def test_a_solvers_tolerance_makes_no_obstacle(variables, objective, constraints, wrong):
+    assert ht.Constrained(variables, objective, constraints).obstacle not in wrong
+
+
+def test_large_whole_numbers_stay_exact():
+    near = {"x": integer(99999990, 10**8), "y": "binary"}
+    best = ht.solve(ht.Constrained(near, "(x - 99999995)^2 + y", ["x + y >= 99999999"])).best
+    assert (best.objective, best.solution) == (10, [99999998, 1])
+    runs = ht.solve(
+        ht.Constrained(dict.fromkeys("xy", integer(0, 5)), "-10*x - y", ["1e12*x + y <= 2e12"])
+    ).runs
+    assert all(10**12 * run.solution[0] + run.solution[1] <= 2 * 10**12 for run in runs if run.valid)
+
+
+def test_no_solver_writes_to_the_terminal(capfd):
+    spins = {"s": "spin", "a": "binary", "b": "binary"}
+    ht.solve(ht.Constrained(spins, "-5*s - a - 5*b", ["0.9*s + 0.5*a - 0.3*b == 0.7"]))
+    assert capfd.readouterr().out == ""
 
 
 def test_a_run_that_is_cut_short_gives_no_answer():

@@ -74,6 +74,13 @@ def test_a_setting_changes_the_result_or_is_refused(name, work):
         ("sweep maxcut10 --vary circuit.tolerance=0,0.1 --set circuit.opamp_idle_amps=1", "only `power`"),
         ("sweep maxcut10 --vary problem.optimum=11,12 --optimum 12", "both varied and given"),
         ("solve maxcut10 --set circuit.opamp_gain=10", "the amplifiers are ideal"),
+        (
+            "sweep maxcut10 --vary circuit.time_unit=1e-6,1 --set circuit.tolerance=1%",
+            "the same for every value",
+        ),
+        ("sweep maxcut10 --vary circuit.bits=2,8 --set circuit.bits=4", "both varied and given"),
+        ("sweep knapsack5 --vary energy.offset=0,100", "neither the circuit nor"),
+        ("sweep lp2 --vary anneal.share_high=0.1,0.9", "time steps"),
         ("solve maxcut10 --loop open", "loop"),
         ("solve tsp10-paper --set problem.strictness=3", "no constraints"),
         ("solve lp2 --set problem.variables.X=binary", "no formula has a variable X"),
@@ -137,6 +144,16 @@ def test_a_retry_keeps_edits_made_in_python():
     used = ht.solve(edited).design
     assert used.problem.readings
     assert (used.anneal.duration, used.anneal.jitter, used.circuit.time_unit) == (777, 0.7, 0.5)
+
+
+def test_a_problem_replaced_in_python_gets_its_own_network():
+    design = ht.load("knapsack5")
+    assert (
+        ht.solve(replace(design, problem=replace(design.problem, sense="min", optimum=None))).best.objective
+        == 0
+    )
+    other = ht.Constrained(["a", "b"], "a + 2*b", ["a + b >= 1"])
+    assert ht.solve(replace(design, problem=other)).best.solution == [1, 0]
 
 
 def test_an_energy_edited_in_python_is_never_swapped_for_the_problems_own():

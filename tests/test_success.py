@@ -51,3 +51,21 @@ def test_an_answer_better_than_the_optimum_gets_a_note(command, name):
     low, right = (command(name, "maxcut10", "--runs", 4, *few, "--optimum", cut)[2] for cut in (11, 12))
     assert "reached 12, which is better than the optimum given, 11" in low
     assert "better" not in right
+
+
+@pytest.mark.parametrize("centre", [3, 1003, 1e6])
+@pytest.mark.parametrize("unit", [1e-7, 1, 1e7])
+def test_neither_a_shifted_square_nor_the_units_make_a_miss_a_success(centre, unit):
+    from hoptank.circuit.problems.problem import Answer
+
+    variables = {"x": {"real": [centre - 20, centre + 20]}, "k": "binary"}
+    shifted = ht.Constrained(variables, f"{unit}*((x - {centre})^2 + 10*k + 1)", optimum=unit)
+    zero = ht.Constrained(["a", "b"], f"{unit}*(a + b + a*b)", optimum=0)
+    for problem in (shifted, zero, ht.Qubo(unit * np.eye(2), optimum=0)):
+        reached = [problem.reaches_optimum(Answer(True, problem.optimum + unit * more)) for more in (1e-9, 1)]
+        assert reached == [True, False]
+
+
+def test_a_sweep_says_when_there_is_nothing_to_find():
+    problem = ht.Constrained(["a"], "a", ["a >= 2"])
+    assert "infeasible" in ht.sweep(problem, {}, boards=1, runs=1, workers=1).criterion

@@ -1,7 +1,7 @@
 """Users' objectives and constraints, read into coefficients without ever being run."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias
@@ -31,11 +31,20 @@ _TOKEN = re.compile(r"[^\W\d]\w*|[\d.]+(?:[eE][-+]?\d+)?|\S")
 
 def parse_polynomial(text: str, variables: Mapping[str, int], degree: int) -> Polynomial:
     """A formula in + - * / ** (or ^) of at most the given degree."""
+    return _parsed(text, variables, degree)
+
+
+def evaluate(text: str, variables: Mapping[str, int], values: Sequence[float]) -> float:
+    """A formula's value, worked out as it is written. Multiplied out, (x - 1e9)^2 would lose all its digits."""
+    return _parsed(text, variables, 0, values).get((), 0.0)
+
+
+def _parsed(text: str, variables: Mapping[str, int], degree: int, values: Sequence[float] = ()) -> Polynomial:
     if len(text) > MAX_LENGTH:
         raise InputError(f"it has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
     tokens = _TOKEN.findall(text.translate(_TYPOGRAPHY).replace("**", "^"))
     try:
-        return _Reader(tokens[::-1], variables, degree).whole()
+        return _Reader(tokens[::-1], variables, degree, values).whole()
     except RecursionError:
         raise InputError("its brackets are nested too deep") from None
 
@@ -59,6 +68,7 @@ class _Reader:
     tokens: list[str]
     variables: Mapping[str, int]
     degree: int
+    values: Sequence[float]
     products: int = 0
 
     def whole(self) -> Polynomial:
@@ -104,7 +114,8 @@ class _Reader:
                 raise InputError("a bracket is not closed, or a * is missing inside it")
             return inner
         if token in self.variables:
-            return {(self.variables[token],): 1.0}
+            index = self.variables[token]
+            return {(): self.values[index]} if self.values else {(index,): 1.0}
         if token.isidentifier() or not is_number(token):
             raise InputError(
                 f"{token[:40]!r} is not a variable; {alternatives(token, list(self.variables)[:30])}"

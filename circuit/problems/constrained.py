@@ -7,11 +7,11 @@ import numpy as np
 
 from hoptank.circuit.errors import InputError, located
 from hoptank.circuit.formats.entries import as_matrix
-from hoptank.circuit.problems.algebra import Polynomial, parse_constraint, parse_polynomial
+from hoptank.circuit.problems.algebra import Polynomial, evaluate, parse_constraint, parse_polynomial
 from hoptank.circuit.problems.limits import Limits
 from hoptank.circuit.problems.program import BaseProgram, Statement
 from hoptank.circuit.problems.variables import declared
-from hoptank.circuit.values import Matrix, settle
+from hoptank.circuit.values import Array, Matrix, settle
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,12 @@ class Constrained(BaseProgram):
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables)
+
+    def _value(self, y: Array) -> float:
+        value = super()._value(y)
+        if self._form.rounding(y) <= 1e-9 * abs(value):
+            return value
+        return evaluate(self.objective, {name: i for i, name in enumerate(self.names)}, y.tolist())
 
     def _stated(self) -> Statement:
         index, size = {name: i for i, name in enumerate(self.names)}, len(self.variables)

@@ -19,8 +19,9 @@ MAX_VARIABLES = 1000
 _GAIN, _DURATION = 1e6, 1e4
 # A run that met its constraints but missed the optimum moved too slowly, so the next network's scales are wider.
 _BOLDNESS = 1e3
-# Or the optimum hangs on the last digits of a constraint. So every fourth network trades duration for gain.
-_FIRMNESS = 30.0
+# Or the optimum hangs on the last digits of a constraint. So some later networks trade duration for gain. These are
+# the factors on both, by the number of networks before.
+_FIRMER = {3: (30.0, 1 / 30), 6: (1e4, 1e-2), 8: (1e5, 1e-2)}
 _RESOLUTION = 1e-5
 
 
@@ -40,14 +41,16 @@ class Convex:
     @cached_property
     def scales(self) -> Array:
         form = self.form
-        if not self.earlier:
+        if self._guide is None:
             return ranges.scales(form, ranges.likely_reach(form))
-        slow = form.violation(self.earlier[-1]).share < 100 / _GAIN and not self._firm
-        return ranges.scales(form, np.abs(self.earlier[-1] - form.origin), _BOLDNESS if slow else 1.0)
+        slow = form.violation(self._guide).share < 100 / _GAIN and len(self.earlier) not in _FIRMER
+        return ranges.scales(form, np.abs(self._guide - form.origin), _BOLDNESS if slow else 1.0)
 
-    @property
-    def _firm(self) -> bool:
-        return len(self.earlier) % 4 == 3
+    @cached_property
+    def _guide(self) -> Array | None:
+        """The earlier run to scale by: the last, or for a firmer network the last that nearly met its constraints."""
+        met = [y for y in self.earlier if self.form.violation(y).share < 100 / _GAIN]
+        return [None, *self.earlier, *(met if len(self.earlier) in _FIRMER else [])][-1]
 
     def model(self) -> Model:
         form = self.form.rescaled(self.scales, self.form.origin)
@@ -62,20 +65,20 @@ class Convex:
         equal = walls.low == walls.high
         level, sided = walls[np.flatnonzero(equal)], walls[np.flatnonzero(reached & ~equal)]
         groups = {"==": (level.matrix, level.low), ">=": sided.as_floors()}
-        firmness = _FIRMNESS if self._firm else 1.0
+        firmness, brevity = _FIRMER.get(len(self.earlier), (1.0, 1.0))
         weight = _GAIN * firmness * self.strictness * unit
         penalties = [Penalty(*group, weight, sense) for sense, group in groups.items() if len(group[1])]
         return Model(
             Quadratic(-form.hessian, -form.linear, form.offset, penalties),
             Neuron(output="linear", width=unit, tau=math.inf),
-            Anneal(duration=_DURATION / firmness, initial=0.0),
+            Anneal(duration=_DURATION * brevity, initial=0.0),
         )
 
     def _pull(self, scaled: StandardForm, shortfall: float) -> float:
         """The objective's likely pull against the constraints, given by how much the origin falls short of them."""
         curvature = float(np.linalg.norm(scaled.hessian.data))
-        if self.earlier:
-            pull = np.linalg.norm(self.scales * self.form.gradient(self.earlier[-1]))
+        if self._guide is not None:
+            pull = np.linalg.norm(self.scales * self.form.gradient(self._guide))
         else:
             pull = np.hypot(np.linalg.norm(scaled.linear), shortfall * curvature)
         # The objective is never made as stiff as a constraint.

@@ -62,7 +62,10 @@ class Limits:
 
     def excess(self, y: Array) -> Array:
         """By how much `y` breaks each row, beyond rounding; 0 where it doesn't."""
-        totals, rounding = self.matrix @ y, ROUNDING * (abs(self.matrix) @ np.abs(y))
+        totals, sizes = self.matrix @ y, abs(self.matrix) @ np.abs(y)
+        # However large a row's other terms are, they must not hide a step of its smallest.
+        finest = 1e-3 / np.maximum(maxima(reciprocals(self.matrix), axis=1), 1e-300)
+        rounding = np.clip(finest, 1e-3 * ROUNDING * sizes, ROUNDING * sizes)
         excess = np.maximum(self.low - totals, totals - self.high)
         return np.where(excess <= rounding, 0.0, excess)
 
@@ -79,6 +82,14 @@ class Limits:
 def maxima(matrix: Matrix, axis: int) -> Array:
     """The largest entry of each row or column of a matrix that has no negative ones."""
     return matrix.max(axis=axis).toarray().ravel() if matrix.nnz else np.zeros(matrix.shape[1 - axis])
+
+
+def reciprocals(matrix: Matrix) -> Matrix:
+    """1 over the size of each entry that is not 0."""
+    result = abs(matrix)
+    result.eliminate_zeros()
+    result.data = 1 / result.data
+    return result
 
 
 def _divisor(numbers: Array) -> float:

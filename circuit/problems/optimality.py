@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import null_space
 
-from hoptank.circuit.problems.limits import Limits
+from hoptank.circuit.problems.limits import ROUNDING, Limits
 from hoptank.circuit.problems.ranges import scales
 from hoptank.circuit.problems.standard_form import StandardForm
 from hoptank.circuit.values import Array
@@ -16,11 +16,12 @@ INFEASIBLE, UNBOUNDED = "infeasible", "unbounded"
 # Whether whole variables can meet their constraints may be too hard to decide, and is then left open.
 _MIXED_SECONDS = 2.0
 _BALANCING_PASSES = 20
+_HIGHS = {"output_flag": False, "small_matrix_value": 1e-12, "mip_feasibility_tolerance": 1e-8}
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """HiGHS, through scipy, and Clarabel. Their tolerances are absolute, so each is given the program rescaled."""
+    """HiGHS and Clarabel. Their tolerances are absolute, so each is given the program rescaled."""
 
     form: StandardForm
 
@@ -28,10 +29,12 @@ class Judge:
     def obstacle(self) -> str | None:
         """INFEASIBLE or UNBOUNDED, where that can be shown."""
         form = self._balanced[0]
-        found = _highs(replace(form, linear=0 * form.linear))
-        if found.status == 2:
-            return INFEASIBLE
-        return UNBOUNDED if found.status == 0 and _has_ray(form) else None
+        infeasible, point = _highs(replace(form, linear=0 * form.linear))
+        if infeasible or point is None or not _has_ray(form):
+            return INFEASIBLE if infeasible else None
+        # HiGHS takes a point that is nearly feasible, or nearly whole, for one that is.
+        point = form.rounded(np.where(form.real, point, np.round(point)), 1e-12)
+        return UNBOUNDED if form.violation(point).share <= 1e-9 else None
 
     def accepts(self, y: Array, share: float) -> bool:
         """Whether a convex program's objective at `y` is within `share` of its least, with its offset and without."""
@@ -40,20 +43,30 @@ class Judge:
         sizes = scales(form, np.abs(y - form.origin))
         near = _clarabel(form.rescaled(sizes, y))
         found = [*self._afar, *([] if near is None else [form.rounded(y + sizes * near, 0.0)])]
-        return bool(found) and _is_near(form, y, min(map(form.objective, found)), sizes, share)
+        if not found:
+            return False
+        least = min(map(form.objective, found))
+        if form.hessian.nnz and (gain := _valley_gain(form.rescaled(sizes, y), form.rounding(y))):
+            least = min(least, form.objective(y) - gain)
+        return _is_near(form, y, least, sizes, share)
 
     @cached_property
     def _afar(self) -> list[Array]:
         """The optimum as it is found with no hint from the circuit, if that meets the constraints."""
         form, (balanced, sizes) = self.form, self._balanced
-        x = _clarabel(balanced) if form.hessian.nnz else _highs(balanced).x
+        x = _clarabel(balanced) if form.hessian.nnz else _highs(balanced)[1]
         readings = [] if x is None else [form.rounded(sizes * x, step * sizes) for step in (0.0, 1e-9)]
         return [y for y in readings if form.violation(y).share <= 1e-7][:1]
 
     @cached_property
     def _balanced(self) -> tuple[StandardForm, Array]:
         """The program in units that bring its coefficients nearest to 1, and each variable's unit."""
-        form = self.form
+        # A spin is -1 plus twice a binary.
+        spins = self.form.stride > 1
+        form = replace(
+            self.form.rescaled(np.where(spins, 2.0, 1.0), np.where(spins, -1.0, 0.0)),
+            stride=np.sign(self.form.stride),
+        )
         blocks = [[form.limits.matrix, form.limits.targets[:, None]], [form.linear[None], None]]
         entries = sparse.block_array(
             [[None if b is None else sparse.coo_array(b) for b in row] for row in blocks]
@@ -74,7 +87,7 @@ class Judge:
 
 def _is_near(form: StandardForm, y: Array, least: float, sizes: Array, share: float) -> bool:
     gap, slope = form.objective(y) - least, np.abs(form.gradient(y))
-    rounding = 1e-14 * float(np.abs(y) @ (abs(form.hessian) @ np.abs(y) + np.abs(form.linear)))
+    rounding = form.rounding(y)
     largest_term = (slope * (np.abs(y) if (y != form.origin).any() else 1e-3 * sizes)).max()
     # A point that gains nothing by a broken constraint may be nearer to the optimum than the solver's own.
     solvers_error = 1e-9 * (sizes * (slope + form.hessian.diagonal() * sizes)).max()
@@ -90,15 +103,45 @@ def _means(groups: Array, values: Array, count: int) -> Array:
     return np.bincount(groups, values, count) / np.maximum(np.bincount(groups, minlength=count), 1)
 
 
-def _highs(form: StandardForm) -> Any:
-    """scipy's result for the linear part. A spin is taken as an integer, so it may miss an infeasibility."""
-    from scipy.optimize import milp
+def _valley_gain(form: StandardForm, rounding: float) -> float:
+    """The most that the objective falls from x = 0 along one of its own axes, or one of those of the face that x is on.
 
-    limits, options = form.limits, {} if form.real.all() else {"time_limit": _MIXED_SECONDS}
-    rows = [(limits.matrix, limits.low, limits.high)] * bool(len(limits))
-    return milp(
-        form.linear, constraints=rows, bounds=(form.low, form.high), integrality=~form.real, options=options
+    A solver takes a valley that is flat enough for level, and may stop anywhere in it.
+    """
+    rows, floors = form.limits.boxed(form.low, form.high).as_floors()
+    lengths = np.sqrt((rows * rows).sum(axis=1)) + 1e-300
+    rows, room = (rows / lengths[:, None]).tocsr(), np.maximum(-floors / lengths, 0)
+    touching, hessian, best = rows[np.flatnonzero(room < 1e-5)].toarray(), form.hessian.toarray(), 0.0
+    for basis in (np.eye(form.size), null_space(np.linalg.qr(touching, "r"), 1e-10))[
+        : 1 + bool(len(touching))
+    ]:
+        curvatures, axes = np.linalg.eigh(basis.T @ hessian @ basis)
+        for curvature, axis in zip(curvatures, (basis @ axes).T, strict=True):
+            if abs(slope := form.linear @ axis) <= rounding:
+                continue
+            curvature = max(curvature, 0) + 1e-16 * np.abs(hessian).max()
+            closing = np.sign(slope) * (rows @ axis)
+            length = (room[closing > 1e-12] / closing[closing > 1e-12]).min(initial=abs(slope) / curvature)
+            best = max(best, length * (abs(slope) - curvature * length / 2))
+    return float(best)
+
+
+def _highs(form: StandardForm) -> tuple[bool, Array | None]:
+    """Whether the constraints can't be met, and where the objective's linear part is least, if that was found."""
+    import highspy
+
+    highs, rows, columns = highspy.Highs(), form.limits.matrix, np.arange(form.size)
+    for option, value in (_HIGHS | ({} if form.real.all() else {"time_limit": _MIXED_SECONDS})).items():
+        highs.setOptionValue(option, value)
+    highs.addVars(form.size, form.low, form.high)
+    highs.changeColsCost(form.size, columns, form.linear)
+    highs.changeColsIntegrality(form.size, columns, (~form.real).astype(np.uint8))
+    highs.addRows(
+        len(form.limits), form.limits.low, form.limits.high, rows.nnz, rows.indptr, rows.indices, rows.data
     )
+    highs.run()
+    status = highs.getModelStatus().name
+    return status == "kInfeasible", np.array(highs.getSolution().col_value) if status == "kOptimal" else None
 
 
 def _has_ray(form: StandardForm) -> bool:
@@ -123,14 +166,13 @@ def _has_ray(form: StandardForm) -> bool:
         high=1.0 * np.isinf(form.high),
         stride=0 * form.stride,
     )
-    ray = _highs(cone).x
+    ray = _highs(cone)[1]
     if ray is None:
         return False
     ray = cone.rounded(ray, 1e-14)
-    return (
-        bool(form.linear @ ray < -1e-9 * np.abs(form.linear) @ np.abs(ray))
-        and cone.violation(ray).share < 1e-7
-    )
+    # A narrow bowl, as a least-squares fit has, slopes a little along an axis that is flat to within rounding.
+    steep = np.where(abs(form.hessian).sum(axis=0), 1e-5, 1e-12) * np.abs(form.linear)
+    return bool(form.linear @ ray < -steep @ np.abs(ray)) and cone.violation(ray).share <= ROUNDING
 
 
 def _clarabel(form: StandardForm) -> Array | None:

@@ -5,6 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -129,12 +130,16 @@ class Problem(ABC):
         """How many of `answers` reach the known optimum."""
         return Success(sum(map(self.reaches_optimum, answers)), len(answers))
 
-    @property
+    @cached_property
     def allowance(self) -> float:
         """How far short of the optimum a success may fall, in the objective's units."""
         tolerance = (1e-3 if self.continuous else 1e-6) if self.tolerance is None else self.tolerance
         optimum = self.optimum or 0.0
-        return tolerance * (abs(optimum - self.constant) or 1.0) + _ROUNDING * abs(optimum)
+        return tolerance * self._size_of(optimum) + _ROUNDING * abs(optimum)
+
+    def _size_of(self, optimum: float) -> float:
+        """What a tolerance is a share of. Where no part of the optimum varies, the network's own unit stands in."""
+        return abs(optimum - self.constant) or self.model().neuron.width
 
     def reaches_optimum(self, answer: Answer) -> bool:
         """Whether an answer is as good as the known optimum."""

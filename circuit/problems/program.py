@@ -19,7 +19,7 @@ from hoptank.circuit.problems.optimality import INFEASIBLE, Judge
 from hoptank.circuit.problems.penalised import Penalised
 from hoptank.circuit.problems.presolve import narrowed
 from hoptank.circuit.problems.problem import Answer, Problem, stricter
-from hoptank.circuit.problems.ranges import zoomed
+from hoptank.circuit.problems.ranges import finest_term, zoomed
 from hoptank.circuit.problems.standard_form import StandardForm, Violation
 from hoptank.circuit.problems.variables import Variable
 from hoptank.circuit.values import Array, Matrix, settle
@@ -81,10 +81,6 @@ class BaseProgram(Problem):
         )
 
     @property
-    def constant(self) -> float:
-        return self._statement.offset
-
-    @property
     def usual_runs(self) -> int:
         return 1 if isinstance(self._network, Convex) else super().usual_runs
 
@@ -101,7 +97,7 @@ class BaseProgram(Problem):
             if self._form.violation(y).share <= self.slack and self._stands(y):
                 whole = ~self._form.real
                 solution = [int(v) if exact else v for v, exact in zip(y.tolist(), whole, strict=True)]
-                return Answer(True, self.sign * self._form.objective(y) + 0.0, solution, y)
+                return Answer(True, self._value(y) + 0.0, solution, y)
         return Answer(valid=False, reading=readings[-1])
 
     def violation(self, answer: Answer) -> Violation | None:
@@ -123,6 +119,17 @@ class BaseProgram(Problem):
             return rescaled()
         strictness = stricter(self.strictness, answers, by=3, enough=0.25)
         return replace(self, strictness=strictness) if strictness else None
+
+    def _value(self, y: Array) -> float:
+        return self.sign * self._form.objective(y)
+
+    def _size_of(self, optimum: float) -> float:
+        """Multiplying out (x - 1000)^2 makes a large constant, which must not make every answer look near."""
+        form, least = self._form, self.sign * optimum
+        size = min(abs(least - form.offset), abs(least - form.objective(form.origin)))
+        size = min(size, max(abs(least - form.vertex), 1e-4 * size))
+        finest = finest_term(self._network.form)
+        return size if size > 1e-9 * finest else 1e-2 * finest
 
     @cached_property
     def _statement(self) -> Statement:

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from hoptank.circuit.problems.limits import maxima
+from hoptank.circuit.problems.limits import maxima, reciprocals
+from hoptank.circuit.problems.presolve import narrowed
 from hoptank.circuit.problems.standard_form import StandardForm
 from hoptank.circuit.values import Array, Matrix
 
-_HEADROOM = 2.0
+_HEADROOM = 5.0
 
 
 def scales(form: StandardForm, reach: Array, boldness: float = 1.0) -> Array:
@@ -31,9 +32,10 @@ def scales(form: StandardForm, reach: Array, boldness: float = 1.0) -> Array:
         if not (found := np.isinf(sizes) & np.isfinite(linked)).any():
             break
         sizes[found] = linked[found]
+    span = form.high - form.low
+    known = np.where((known == 0) & np.isfinite(span), span, known)
     worths = known * (slope + bend * known)
     worth = (reach * (slope + bend * reach)).max() or min(worths[worths > 0], default=1.0)
-    span = form.high - form.low
     sizes = np.min(
         [
             boldness * sizes,
@@ -52,14 +54,14 @@ def likely_reach(form: StandardForm) -> Array:
     constraint that the origin breaks, if no other variable can do that for less.
     """
     rows, floors = form.limits.about(form.origin).as_floors()
-    entries, slope, bend = rows.tocoo(), form.gradient(form.origin), form.hessian.diagonal()
+    entries, slope, bend = rows.tocoo(), form.gradient(form.origin), np.abs(form.hessian.diagonal())
     row, column = entries.coords
     up, down, crossing = form.high - form.origin, form.origin - form.low, np.abs(floors[row] / entries.data)
     reach = np.minimum(_over(np.abs(slope), bend), np.where(slope < 0, up, down))
     stops = (entries.data * slope[column] > 0) & (crossing > 0)
     np.minimum.at(reach, column[stops], crossing[stops])
     reach[np.isinf(reach) | (slope == 0)] = 0
-    if form.hessian.count_nonzero() > np.count_nonzero(bend):
+    if form.hessian.count_nonzero() > np.count_nonzero(bend) and form.real.all() and form.convex:
         # Coupled variables go further together, along a valley, than any one of them can alone.
         along = np.minimum(
             _valley_length(form) * np.where(bend > 0, _over(1.0, np.sqrt(bend)), 0), np.minimum(up, down)
@@ -77,6 +79,13 @@ def likely_reach(form: StandardForm) -> Array:
     return reach
 
 
+def finest_term(form: StandardForm) -> float:
+    """The least that any variable is likely to add to the objective, or 1 if none adds anything."""
+    sizes = scales(form, likely_reach(form))
+    terms = sizes * (np.abs(form.gradient(form.origin)) + np.abs(form.hessian.diagonal()) * sizes)
+    return float(min(terms[terms > 0], default=1.0))
+
+
 def zoomed(form: StandardForm, ends: Array) -> StandardForm:
     """The program with each wide variable's bounds drawn in around `ends`, which has a row for each run.
 
@@ -85,12 +94,10 @@ def zoomed(form: StandardForm, ends: Array) -> StandardForm:
     reach = form.wide * np.abs(ends - form.origin).max(axis=0)
     rows, floors = form.limits.about(form.origin).as_floors()
     terms = np.maximum(maxima(abs(rows * reach), axis=1), floors)
-    inverse = abs(rows)
-    inverse.data = 1 / inverse.data
-    room = _HEADROOM * np.maximum(reach, maxima(inverse * terms[:, None], axis=0))
+    room = _HEADROOM * np.maximum(reach, maxima(reciprocals(rows) * terms[:, None], axis=0))
     room = np.where(form.wide & (room > 0), np.where(form.real, room, np.ceil(room)), np.inf)
     low, high = np.maximum(form.low, form.origin - room), np.minimum(form.high, form.origin + room)
-    return replace(form, low=low, high=high)
+    return narrowed(replace(form, low=low, high=high))
 
 
 def _valley_length(form: StandardForm) -> float:

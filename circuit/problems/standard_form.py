@@ -12,6 +12,7 @@ from hoptank.circuit.problems.limits import Limits
 from hoptank.circuit.values import Array, Matrix
 
 _WIDE = 1000
+_MOST_CURVED = 2000
 
 
 class Violation(NamedTuple):
@@ -65,8 +66,25 @@ class StandardForm:
         curvatures = np.linalg.eigvalsh(scaled)
         return bool(curvatures.min(initial=0) >= -1e-10 * curvatures.max(initial=0))
 
+    @cached_property
+    def vertex(self) -> float:
+        """The constant that is left once the objective's squares have been completed."""
+        curved = np.flatnonzero(self.hessian.diagonal())
+        if not 0 < len(curved) <= _MOST_CURVED:
+            return self.offset
+        roots = np.sqrt(np.abs(self.hessian.diagonal()[curved]))
+        hessian, linear = (
+            self.hessian[curved][:, curved].toarray() / np.outer(roots, roots),
+            self.linear[curved] / roots,
+        )
+        return float(self.offset - linear @ np.linalg.lstsq(hessian, linear)[0] / 2)
+
     def objective(self, y: Array) -> float:
         return float(y @ (self.hessian @ y / 2 + self.linear) + self.offset)
+
+    def rounding(self, y: Array) -> float:
+        """The most that rounding may add to the objective."""
+        return 1e-14 * float(np.abs(y) @ (abs(self.hessian) @ np.abs(y) + np.abs(self.linear)))
 
     def gradient(self, y: Array) -> Array:
         return self.hessian @ y + self.linear

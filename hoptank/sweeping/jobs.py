@@ -51,7 +51,7 @@ class Study:
     def of(design: Design, engine: str, loop: str, simulator: str) -> "Study":
         # What counts as a success is decided afterwards, so changing it repeats no run.
         problem = design.problem and replace(design.problem, optimum=None, tolerance=None)
-        bare = replace(design, problem=problem, revisions=(), reading=None)
+        bare = replace(design, problem=problem, revisions=(), reading=None, encoded=None)
         return Study(simulator, fingerprint((bare, engine, loop)), engine, cloudpickle.dumps((bare, loop)))
 
     @property

@@ -37,6 +37,8 @@ def criterion(problems: list[Problem], *, known: bool) -> str:
     first, origin = problems[0], "the optimum" if known else "the best that perfect parts found"
     if len({(problem.optimum, problem.allowance) for problem in problems}) > 1:
         return f"a run whose {first.quantity} reaches that point's own target, {origin}"
+    if first.optimum is None and first.obstacle:
+        return f"out of the question, since the problem is {first.obstacle}"
     if first.optimum is None:
         return "a run as good as the best with perfect parts, and none of those was valid"
     near = f"comes within {first.allowance:.3g} of" if first.tolerance else "reaches"

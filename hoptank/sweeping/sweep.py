@@ -118,7 +118,8 @@ def sweep(
     designs = [point.design for point in points]
     refuse_idle("sweep", settings or {}, designs, engine)
     refuse_idle("sweep", vary or {}, designs, engine, varied=True)
-    if overridden := {f"problem.{name}" for name in scoring} & grid[0].keys():
+    fixed = {f"problem.{name}" for name in scoring} | {".".join(key_path(key)) for key in settings or {}}
+    if overridden := fixed & grid[0].keys():
         raise InputError(f"{overridden.pop()} is both varied and given one value; leave one out")
 
     studies = {study.name: study for point in points for study in (point.ideal, point.built)}
