@@ -187,6 +187,13 @@ def test_a_solvers_tolerance_makes_no_obstacle(variables, objective, constraints
     assert ht.Constrained(variables, objective, constraints).obstacle not in wrong
 
 
+def test_a_judges_poor_point_is_no_evidence(monkeypatch):
+    monkeypatch.setattr(
+        "hoptank.circuit.problems.optimality._clarabel", lambda form: np.full(form.size, 50.0)
+    )
+    assert not ht.solve(ht.Constrained(FREE, "(x - 3)^2 + (x - y)^2 + 1")).best.valid
+
+
 def test_large_whole_numbers_stay_exact():
     near = {"x": integer(99999990, 10**8), "y": "binary"}
     best = ht.solve(ht.Constrained(near, "(x - 99999995)^2 + y", ["x + y >= 99999999"])).best

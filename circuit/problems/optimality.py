@@ -43,12 +43,10 @@ class Judge:
         sizes = scales(form, np.abs(y - form.origin))
         near = _clarabel(form.rescaled(sizes, y))
         found = [*self._afar, *([] if near is None else [form.rounded(y + sizes * near, 0.0)])]
-        if not found:
+        if not (found and _is_near(form, y, min(map(form.objective, found)), sizes, share)):
             return False
-        least = min(map(form.objective, found))
-        if form.hessian.nnz and (gain := _valley_gain(form.rescaled(sizes, y), form.rounding(y))):
-            least = min(least, form.objective(y) - gain)
-        return _is_near(form, y, least, sizes, share)
+        gain = _valley_gain(form.rescaled(sizes, y), form.rounding(y)) if form.hessian.nnz else 0.0
+        return _is_near(form, y, form.objective(y) - gain, sizes, share)
 
     @cached_property
     def _afar(self) -> list[Array]:

@@ -8,38 +8,38 @@ from scipy import sparse
 
 from hoptank.circuit.problems.limits import ROUNDING, Limits
 from hoptank.circuit.problems.standard_form import StandardForm
-from hoptank.circuit.values import Array, Indices, Matrix
+from hoptank.circuit.values import Array, Indices
 
 _PASSES = 8
 
 
 def narrowed(form: StandardForm) -> StandardForm:
     """The program without the values that one row rules out, or that a wide variable never gains by."""
-    rows, floors = form.limits.as_floors()
     narrow = form
     for _ in range(_PASSES):
-        for rule in (_allowed, _useful_upwards, _useful_downwards):
-            low, high = rule(narrow, rows, floors)
+        for rule in (allowed, _useful_upwards, _useful_downwards):
+            low, high = rule(narrow)
             if (low > high).any():
                 return form
-            # A spin has no values between its two.
-            spin = form.stride > 1
-            narrow = replace(narrow, low=np.where(spin, form.low, low), high=np.where(spin, form.high, high))
+            narrow = replace(narrow, low=low, high=high)
     return replace(narrow, limits=_without_big_m(narrow))
 
 
-def _allowed(form: StandardForm, rows: Matrix, floors: Array) -> tuple[Array, Array]:
+def allowed(form: StandardForm) -> tuple[Array, Array]:
     """The bounds outside which a row is broken, whatever the other variables do."""
-    column, rising, edge = _edges(rows, floors, form.high, form.low, spare=-1)
+    column, rising, edge = _edges(form.limits, form.high, form.low, spare=-1)
     low, high = form.low.copy(), form.high.copy()
     np.maximum.at(low, column[rising], edge[rising])
     np.minimum.at(high, column[~rising], edge[~rising])
-    return np.where(form.real, low, np.ceil(low - 1e-9)), np.where(form.real, high, np.floor(high + 1e-9))
+    # A spin has no values between its two.
+    kinds = [form.real, form.stride > 1]
+    low = np.select(kinds, [low, form.low], np.ceil(low - 1e-9))
+    return low, np.select(kinds, [high, form.high], np.floor(high + 1e-9))
 
 
-def _useful_upwards(form: StandardForm, rows: Matrix, floors: Array) -> tuple[Array, Array]:
+def _useful_upwards(form: StandardForm) -> tuple[Array, Array]:
     """The bounds with each top at the value past which no row needs more, and the objective can only rise."""
-    column, rising, edge = _edges(rows, floors, form.low, form.high, spare=1)
+    column, rising, edge = _edges(form.limits, form.low, form.high, spare=1)
     enough = form.low.copy()
     np.maximum.at(enough, column[rising], edge[rising])
     bend = form.hessian.diagonal()
@@ -52,19 +52,21 @@ def _useful_upwards(form: StandardForm, rows: Matrix, floors: Array) -> tuple[Ar
     return form.low, np.where(form.wide & np.isfinite(enough), np.minimum(form.high, enough), form.high)
 
 
-def _useful_downwards(form: StandardForm, rows: Matrix, floors: Array) -> tuple[Array, Array]:
-    mirrored = replace(form, linear=-form.linear, low=-form.high, high=-form.low)
-    return -_useful_upwards(mirrored, -rows, floors)[1], form.high
+def _useful_downwards(form: StandardForm) -> tuple[Array, Array]:
+    limits = replace(form.limits, matrix=-form.limits.matrix)
+    mirrored = replace(form, linear=-form.linear, limits=limits, low=-form.high, high=-form.low)
+    return -_useful_upwards(mirrored)[1], form.high
 
 
 def _edges(
-    rows: Matrix, floors: Array, added: Array, taken: Array, spare: int
+    limits: Limits, added: Array, taken: Array, spare: int
 ) -> tuple[Indices, NDArray[np.bool_], Array]:
     """For each entry: its variable, whether it is positive, and the value at which that just meets the row.
 
     The row's other variables are at `added` where their entry is positive, and at `taken` where it is negative.
     Rounding errs towards more than the row needs if `spare` is 1, and towards less if it is -1.
     """
+    rows, floors = limits.as_floors()
     entries = rows.tocoo()
     (row, column), weight = entries.coords, entries.data
     terms = weight * np.where(weight > 0, added[column], taken[column])

@@ -6,9 +6,10 @@ It is chosen from the program's coefficients, and from where an earlier network'
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
-from hoptank.circuit.problems.limits import maxima, reciprocals
-from hoptank.circuit.problems.presolve import narrowed
+from hoptank.circuit.problems.limits import Limits, maxima, reciprocals
+from hoptank.circuit.problems.presolve import allowed, narrowed
 from hoptank.circuit.problems.standard_form import StandardForm
 from hoptank.circuit.values import Array, Matrix
 
@@ -97,7 +98,19 @@ def zoomed(form: StandardForm, ends: Array) -> StandardForm:
     room = _HEADROOM * np.maximum(reach, maxima(reciprocals(rows) * terms[:, None], axis=0))
     room = np.where(form.wide & (room > 0), np.where(form.real, room, np.ceil(room)), np.inf)
     low, high = np.maximum(form.low, form.origin - room), np.minimum(form.high, form.origin + room)
-    return narrowed(replace(form, low=low, high=high))
+    return narrowed(_no_worse(replace(form, low=low, high=high), ends))
+
+
+def _no_worse(form: StandardForm, ends: Array) -> StandardForm:
+    """The program without the values at which a linear objective must be worse than at the best of `ends`."""
+    found = [form.linear @ y for y in ends if form.violation(y).share < 1e-3]
+    if form.hessian.nnz or not (found and form.wide.any()):
+        return form
+    # Without the margin, the best run itself would lie on the very end of a range.
+    ceiling = min(found) + 0.1 * abs(min(found) - form.linear @ form.origin)
+    row = Limits(sparse.csr_array(form.linear[None]), np.array([-np.inf]), np.array([ceiling]))
+    bounds = allowed(replace(form, limits=row))
+    return replace(form, low=bounds[0], high=bounds[1]) if (bounds[0] <= bounds[1]).all() else form
 
 
 def _valley_length(form: StandardForm) -> float:
