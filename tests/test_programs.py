@@ -115,6 +115,7 @@ def test_generous_bounds_cost_an_anneal_nothing(variables, objective, constraint
         (XY, "-x", ["0*y >= 1"], "infeasible"),
         ({"x": real(), "n": integer()}, "x + n", ["2*n == 3"], "infeasible"),
         (["a", "b"], "a", ["a + b >= 3"], "infeasible"),
+        (["a", "b"], "a", ["a + b >= 1e15"], "infeasible"),
     ],
 )
 def test_a_program_without_an_optimum_says_why(variables, objective, constraints, obstacle):
@@ -192,6 +193,14 @@ def test_a_judges_poor_point_is_no_evidence(monkeypatch):
         "hoptank.circuit.problems.optimality._clarabel", lambda form: np.full(form.size, 50.0)
     )
     assert not ht.solve(ht.Constrained(FREE, "(x - 3)^2 + (x - y)^2 + 1")).best.valid
+
+
+@pytest.mark.parametrize(
+    ("constraint", "cause"), [("1e-199*x + y >= 1", "as small as 1e-199"), ("x + y >= 1e28", "other units")]
+)
+def test_numbers_past_a_circuits_range_are_refused(constraint, cause):
+    with pytest.raises(ht.InputError, match=cause):
+        ht.load(ht.Constrained(XY, "x + 2*y", [constraint]))
 
 
 def test_large_whole_numbers_stay_exact():

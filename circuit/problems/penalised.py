@@ -137,7 +137,12 @@ class Penalised:
         step, movable = np.where(grain, grain, 1), (grain > 0) & (low < high)
         low = np.where(movable, step * np.ceil(low / step - 1e-6), low)
         high = np.where(movable, step * np.floor(high / step + 1e-6), high)
-        binding = (rows.minimum(0).sum(axis=1) < low) | (rows.maximum(0).sum(axis=1) > high)
+        least, most = rows.minimum(0).sum(axis=1), rows.maximum(0).sum(axis=1)
+        binding = (least < low) | (most > high)
+        # An end that is far out of reach would only add a force too large to step through.
+        low, high = (
+            np.where(np.isinf(end), end, np.clip(end, least - largest, most + largest)) for end in (low, high)
+        )
         firmness = np.where(low == high, _EQUALITY, _INEQUALITY) / np.maximum(grain / largest, _FINEST)
         firmness = np.where(self._play, _REAL, firmness) * maxima((rows != 0) * pull, axis=1)
         # A penalty has one weight, so each row carries the root of its own.

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from hoptank.circuit import values
-from hoptank.circuit.errors import InputError
+from hoptank.circuit.errors import InputError, located
 from hoptank.circuit.model import Model
 from hoptank.circuit.problems.convex import MAX_VARIABLES, Convex
 from hoptank.circuit.problems.limits import Limits
@@ -89,7 +89,8 @@ class BaseProgram(Problem):
         return INFEASIBLE if (self._form.low > self._form.high).any() else self._judge.obstacle
 
     def model(self) -> Model:
-        return self._network.model()
+        with located("the program is out of a circuit's range, so restate it in other units: "):
+            return self._network.model()
 
     def decode(self, x: Array) -> Answer:
         readings = self._network.readings(x)
@@ -138,6 +139,11 @@ class BaseProgram(Problem):
     @cached_property
     def _form(self) -> StandardForm:
         variables, quadratic, linear, offset, limits = self._statement
+        sizes = np.abs(np.concatenate([quadratic.data, linear, limits.matrix.data, limits.low, limits.high]))
+        if (least := sizes[sizes > 0].min(initial=1)) < 1 / values.MAX_MAGNITUDE:
+            raise InputError(
+                f"a coefficient is as small as {least:g}; expected 0, or {1 / values.MAX_MAGNITUDE:g} or more"
+            )
         low, high, stride = np.array([(v.low, v.high, v.stride) for v in variables], dtype=float).T
         return StandardForm(
             hessian=sparse.csr_array(self.sign * (quadratic + quadratic.T)),
