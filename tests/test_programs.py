@@ -203,6 +203,13 @@ def test_numbers_past_a_circuits_range_are_refused(constraint, cause):
         ht.load(ht.Constrained(XY, "x + 2*y", [constraint]))
 
 
+@pytest.mark.parametrize("power", ["", "^2"])
+def test_a_convex_program_that_is_too_large_to_judge_is_refused(power):
+    names = [f"y{i}" for i in range(2500)]
+    with pytest.raises(ht.InputError, match="the limit is 1,000"):
+        ht.Constrained(dict.fromkeys(names, real(0, 1)), " + ".join(name + power for name in names))
+
+
 def test_large_whole_numbers_stay_exact():
     near = {"x": integer(99999990, 10**8), "y": "binary"}
     best = ht.solve(ht.Constrained(near, "(x - 99999995)^2 + y", ["x + y >= 99999999"])).best

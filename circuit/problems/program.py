@@ -164,10 +164,10 @@ class BaseProgram(Problem):
         """The linear-programming circuit where it applies, and otherwise saturating neurons with penalties."""
         # Where there is no answer to find, any range will do.
         form = replace(self._form, high=np.maximum(self._form.low, self._form.high))
-        if form.real.all() and (form.size <= MAX_VARIABLES or not form.hessian.nnz) and form.convex:
+        if form.real.all() and form.convex:
             if form.size > MAX_VARIABLES:
                 raise InputError(
-                    f"the linear program has {form.size:,} variables; the limit is {MAX_VARIABLES:,}"
+                    f"the convex program has {form.size:,} variables; the limit is {MAX_VARIABLES:,}"
                 )
             return Convex(form, self.strictness, tuple(ends[0] for ends in self.readings))
         form = reduce(zoomed, self.readings, narrowed(form))

@@ -57,11 +57,16 @@ class StandardForm:
 
     @cached_property
     def convex(self) -> bool:
-        """Whether the objective curves nowhere downwards, whatever units its variables are in."""
+        """Whether the objective curves nowhere downwards, whatever units its variables are in.
+
+        One that is too large to test is taken to, unless its diagonal shows otherwise.
+        """
         curved = np.flatnonzero(abs(self.hessian).sum(axis=0))
         diagonal = self.hessian.diagonal()[curved]
         if not (diagonal > 0).all():
             return False
+        if len(curved) > _MOST_CURVED:
+            return True
         scaled = self.hessian[curved][:, curved].toarray() / np.sqrt(np.outer(diagonal, diagonal))
         curvatures = np.linalg.eigvalsh(scaled)
         return bool(curvatures.min(initial=0) >= -1e-10 * curvatures.max(initial=0))
