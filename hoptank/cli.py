@@ -46,9 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             # Any library that touches the filters makes Python forget what it has shown.
             note = cache(lambda text: show(f"hoptank: note: {text}", sys.stderr))
             warnings.showwarning = lambda message, *_, **__: note(str(message))
-            # A key that is set twice takes its later place, after any table that was set in between.
-            settings = {key: dict(args.set)[key] for key in reversed(dict(reversed(args.set)))}
-            design = _design(args, settings)
+            design = _design(args)
             outcome = args.execute(design, args, progress)
         if design.reading:
             outcome = _with_reading(outcome, design.reading)
@@ -69,7 +67,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     return outcome.status
 
 
-def _design(args: argparse.Namespace, settings: dict[str, Any]) -> Design:
+def _design(args: argparse.Namespace) -> Design:
+    settings: dict[str, Any] = {}
+    for key, value in args.set:
+        # A key that is set twice takes its later place, after any table that was set in between.
+        settings.pop(key, None)
+        settings[key] = value
     if args.name != "sweep":
         return prepared(args.name, args.problem, args.format, settings, getattr(args, "engine", None))
     # A setting may act at only some points of a sweep, so the sweep is left to judge it.

@@ -27,6 +27,8 @@ _WORK = {
     "power": {"score", "board", "meter"},
     "export": {"board", "order"},
 }
+# Every kind of work but a board's, which brings amplifiers of its own.
+_ON_ANY_AMPLIFIERS = set.union(*_WORK.values()) - {"board"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class _Case:
     """A design, and the kinds of work that are done with it."""
 
     design: Design
-    work: frozenset[str]
+    work: set[str]
 
     def does(self, *kinds: str) -> bool:
         return not self.work.isdisjoint(kinds)
@@ -148,9 +150,7 @@ def prepared(
     design = load(source, format=format, settings=settings)
     refuse_idle(command, settings or {}, [design], engine)
     if source is not design:
-        anything = _Case(
-            design, frozenset({*_WORK[command], "ngspice", "reference", "meter", "order", "score", "energy"})
-        )
+        anything = _Case(design, _WORK[command] | _ON_ANY_AMPLIFIERS)
         for key in (
             f"{name}.{key}" for tables in design.revisions for name in tables for key in tables[name]
         ):
@@ -164,7 +164,7 @@ def refuse_idle(
 ) -> None:
     """Raise `InputError` for a key that acts on none of `designs`."""
     engines = [] if engine is None else [choice("engine", engine, ENGINES)]
-    work = frozenset({*_WORK[command], *engines, *["vary"] * varied})
+    work = {*_WORK[command], *engines, *["vary"] * varied}
     for key in keys:
         if not varied and all(_at_default(key, design) for design in designs):
             continue

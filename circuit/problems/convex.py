@@ -10,6 +10,7 @@ from hoptank.circuit.energy import Penalty, Quadratic
 from hoptank.circuit.model import Anneal, Model
 from hoptank.circuit.neuron import Neuron
 from hoptank.circuit.problems import ranges
+from hoptank.circuit.problems.limits import row_lengths
 from hoptank.circuit.problems.standard_form import StandardForm
 from hoptank.circuit.values import Array
 
@@ -54,17 +55,15 @@ class Convex:
 
     def model(self) -> Model:
         form = self.form.rescaled(self.scales, self.form.origin)
-        walls = form.limits.boxed(form.low, form.high).one_sided()
-        walls = walls[np.flatnonzero((walls.matrix * walls.matrix).sum(axis=1))]
-        lengths = np.sqrt((walls.matrix * walls.matrix).sum(axis=1))
+        walls = form.walls.one_sided()
+        walls = walls[np.flatnonzero(row_lengths(walls.matrix))]
+        lengths = row_lengths(walls.matrix)
         # A generous bound that no run can get to needs no parts.
         reached = np.maximum(walls.low, -walls.high) > -_DURATION * lengths
         # A distant constraint is softened, or the sum on its bus would dwarf every other signal.
         walls = walls.divided(np.maximum(lengths, np.abs(walls.targets)))
         unit = self._pull(form, shortfall=float(np.maximum(walls.low, -walls.high).max(initial=0)))
-        equal = walls.low == walls.high
-        level, sided = walls[np.flatnonzero(equal)], walls[np.flatnonzero(reached & ~equal)]
-        groups = {"==": (level.matrix, level.low), ">=": sided.as_floors()}
+        groups = walls[np.flatnonzero(reached | (walls.low == walls.high))].by_sense()
         firmness, brevity = _FIRMER.get(len(self.earlier), (1.0, 1.0))
         weight = _GAIN * firmness * self.strictness * unit
         penalties = [Penalty(*group, weight, sense) for sense, group in groups.items() if len(group[1])]

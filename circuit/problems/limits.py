@@ -1,6 +1,7 @@
 """Linear constraints: how far a point breaks them, and what they imply."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -45,10 +46,11 @@ class Limits:
         finite = np.flatnonzero(np.isfinite(floors))
         return sparse.vstack([self.matrix, -self.matrix], format="csr")[finite], floors[finite]
 
-    def boxed(self, low: Array, high: Array) -> "Limits":
-        """These constraints, followed by a row for each variable's bounds."""
-        matrix = sparse.vstack([self.matrix, sparse.eye_array(len(low))], format="csr")
-        return Limits(matrix, np.append(self.low, low), np.append(self.high, high))
+    def by_sense(self) -> dict[str, tuple[Matrix, Array]]:
+        """The rows and ends of the equalities, under "==", and of the rest as floors, under ">="."""
+        equal = self.low == self.high
+        level = self[np.flatnonzero(equal)]
+        return {"==": (level.matrix, level.low), ">=": self[np.flatnonzero(~equal)].as_floors()}
 
     def about(self, origin: Array, weights: Matrix | None = None) -> "Limits":
         """The constraints on x, where y = `origin` + `weights` @ x."""
@@ -60,14 +62,23 @@ class Limits:
         """The same constraints, with each row over a positive number."""
         return Limits((sparse.diags_array(1 / by) @ self.matrix).tocsr(), self.low / by, self.high / by)
 
+    def normalised(self) -> "Limits":
+        """`one_sided` limits, with each row over the largest of its entries and its end."""
+        largest = self.largest_terms(np.ones(self.matrix.shape[1]))
+        return self.divided(np.where(largest > 0, largest, 1))
+
     def excess(self, y: Array) -> Array:
         """By how much `y` breaks each row, beyond rounding; 0 where it doesn't."""
         totals, sizes = self.matrix @ y, abs(self.matrix) @ np.abs(y)
         # However large a row's other terms are, they must not hide a step of its smallest.
-        finest = 1e-3 / np.maximum(maxima(reciprocals(self.matrix), axis=1), 1e-300)
-        rounding = np.clip(finest, 1e-3 * ROUNDING * sizes, ROUNDING * sizes)
+        rounding = np.clip(self._finest, 1e-3 * ROUNDING * sizes, ROUNDING * sizes)
         excess = np.maximum(self.low - totals, totals - self.high)
         return np.where(excess <= rounding, 0.0, excess)
+
+    @cached_property
+    def _finest(self) -> Array:
+        """A thousandth of each row's smallest entry."""
+        return 1e-3 / np.maximum(maxima(reciprocals(self.matrix), axis=1), 1e-300)
 
     def largest_terms(self, y: Array) -> Array:
         """The size of the largest term at `y` of each row of `one_sided` limits. Its end is one of the terms."""
@@ -82,6 +93,10 @@ class Limits:
 def maxima(matrix: Matrix, axis: int) -> Array:
     """The largest entry of each row or column of a matrix that has no negative ones."""
     return matrix.max(axis=axis).toarray().ravel() if matrix.nnz else np.zeros(matrix.shape[1 - axis])
+
+
+def row_lengths(matrix: Matrix) -> Array:
+    return np.sqrt((matrix * matrix).sum(axis=1))
 
 
 def reciprocals(matrix: Matrix) -> Matrix:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import null_space
 
-from hoptank.circuit.problems.limits import ROUNDING, Limits
+from hoptank.circuit.problems.limits import ROUNDING, Limits, row_lengths
 from hoptank.circuit.problems.ranges import scales
 from hoptank.circuit.problems.standard_form import StandardForm
 from hoptank.circuit.values import Array
@@ -41,11 +41,12 @@ class Judge:
         form = self.form
         # A solver is sharpest at the scale of the answer, but may then miss a better one far away.
         sizes = scales(form, np.abs(y - form.origin))
-        near = _clarabel(form.rescaled(sizes, y))
+        around = form.rescaled(sizes, y)
+        near = _clarabel(around)
         found = [*self._afar, *([] if near is None else [form.rounded(y + sizes * near, 0.0)])]
         if not (found and _is_near(form, y, min(map(form.objective, found)), sizes, share)):
             return False
-        gain = _valley_gain(form.rescaled(sizes, y), form.rounding(y)) if form.hessian.nnz else 0.0
+        gain = _valley_gain(around, form.rounding(y)) if form.hessian.nnz else 0.0
         return _is_near(form, y, form.objective(y) - gain, sizes, share)
 
     @cached_property
@@ -106,18 +107,19 @@ def _valley_gain(form: StandardForm, rounding: float) -> float:
 
     A solver takes a valley that is flat enough for level, and may stop anywhere in it.
     """
-    rows, floors = form.limits.boxed(form.low, form.high).as_floors()
-    lengths = np.sqrt((rows * rows).sum(axis=1)) + 1e-300
+    rows, floors = form.walls.as_floors()
+    lengths = row_lengths(rows) + 1e-300
     rows, room = (rows / lengths[:, None]).tocsr(), np.maximum(-floors / lengths, 0)
     touching, hessian, best = rows[np.flatnonzero(room < 1e-5)].toarray(), form.hessian.toarray(), 0.0
-    for basis in (np.eye(form.size), null_space(np.linalg.qr(touching, "r"), 1e-10))[
-        : 1 + bool(len(touching))
-    ]:
+    bases, flattest = [np.eye(form.size)], 1e-16 * np.abs(hessian).max()
+    if len(touching):
+        bases.append(null_space(np.linalg.qr(touching, "r"), 1e-10))
+    for basis in bases:
         curvatures, axes = np.linalg.eigh(basis.T @ hessian @ basis)
         for curvature, axis in zip(curvatures, (basis @ axes).T, strict=True):
             if abs(slope := form.linear @ axis) <= rounding:
                 continue
-            curvature = max(curvature, 0) + 1e-16 * np.abs(hessian).max()
+            curvature = max(curvature, 0) + flattest
             closing = np.sign(slope) * (rows @ axis)
             length = (room[closing > 1e-12] / closing[closing > 1e-12]).min(initial=abs(slope) / curvature)
             best = max(best, length * (abs(slope) - curvature * length / 2))
@@ -144,7 +146,7 @@ def _highs(form: StandardForm) -> tuple[bool, Array | None]:
 
 def _has_ray(form: StandardForm) -> bool:
     """Whether the objective falls without end along some line that no constraint stops."""
-    rows, _ = form.limits.boxed(form.low, form.high).as_floors()
+    rows, _ = form.walls.as_floors()
     free_axis = ((rows < 0).sum(axis=0) == 0) | ((rows > 0).sum(axis=0) == 0)
     if (free_axis & (form.hessian.diagonal() < 0)).any():
         return True
@@ -155,11 +157,9 @@ def _has_ray(form: StandardForm) -> bool:
         np.append(np.where(np.isinf(end), end, 0), np.zeros(form.size))
         for end in (form.limits.low, form.limits.high)
     )
-    limits = Limits(matrix, *ends)
-    largest = limits.largest_terms(np.ones(form.size))
     cone = replace(
         form,
-        limits=limits.divided(np.where(largest > 0, largest, 1)),
+        limits=Limits(matrix, *ends).normalised(),
         low=-1.0 * np.isinf(form.low),
         high=1.0 * np.isinf(form.high),
         stride=0 * form.stride,
@@ -177,25 +177,17 @@ def _clarabel(form: StandardForm) -> Array | None:
     """The optimum of a convex program whose variables are of about the size 1, or None if it can't be found."""
     import clarabel
 
-    limits = form.limits.boxed(form.low, form.high).one_sided()
-    largest = limits.largest_terms(np.ones(form.size))
-    limits = limits.divided(np.where(largest > 0, largest, 1))
-    equal = limits.low == limits.high
-    level, (rows, floors) = limits[np.flatnonzero(equal)], limits[np.flatnonzero(~equal)].as_floors()
+    (level, targets), (rows, floors) = form.walls.one_sided().normalised().by_sense().values()
     unit = max(np.abs(form.linear).max(), abs(form.hessian).max()) or 1.0
     settings = clarabel.DefaultSettings()
-    settings.verbose, settings.tol_gap_abs, settings.tol_gap_rel, settings.tol_feas = (
-        False,
-        1e-14,
-        1e-10,
-        1e-10,
-    )
+    settings.verbose = False
+    settings.tol_gap_abs, settings.tol_gap_rel, settings.tol_feas = 1e-14, 1e-10, 1e-10
     result = clarabel.DefaultSolver(
         sparse.triu(form.hessian / unit, format="csc"),
         form.linear / unit,
-        sparse.vstack([level.matrix, -rows], format="csc"),
-        np.append(level.low, -floors),
-        [clarabel.ZeroConeT(len(level)), clarabel.NonnegativeConeT(len(floors))],
+        sparse.vstack([level, -rows], format="csc"),
+        np.append(targets, -floors),
+        [clarabel.ZeroConeT(len(targets)), clarabel.NonnegativeConeT(len(floors))],
         settings,
     ).solve()
     return np.array(result.x) if str(result.status) in ("Solved", "AlmostSolved") else None

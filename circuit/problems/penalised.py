@@ -12,7 +12,7 @@ from hoptank.circuit.energy import Penalty, Quadratic
 from hoptank.circuit.model import Model
 from hoptank.circuit.pace import pace
 from hoptank.circuit.problems.ising import rms
-from hoptank.circuit.problems.limits import Limits, maxima
+from hoptank.circuit.problems.limits import Limits, maxima, row_lengths
 from hoptank.circuit.problems.search import NEURON_WORK, Recipe, affordable, hardened, plain_neuron, search
 from hoptank.circuit.problems.standard_form import StandardForm
 from hoptank.circuit.problems.variables import neuron_weights
@@ -80,8 +80,7 @@ class Penalised:
     @cached_property
     def _play(self) -> Array:
         """How far the real variables can move each row; 0 for a row that has none."""
-        real = self._limits.matrix * (1 - self._discrete)
-        return np.sqrt((real * real).sum(axis=1))
+        return row_lengths(self._limits.matrix * (1 - self._discrete))
 
     def model(self) -> Model:
         form, weights, discrete = self.form, self._weights, self._discrete

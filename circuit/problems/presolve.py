@@ -17,11 +17,14 @@ def narrowed(form: StandardForm) -> StandardForm:
     """The program without the values that one row rules out, or that a wide variable never gains by."""
     narrow = form
     for _ in range(_PASSES):
+        before = narrow
         for rule in (allowed, _useful_upwards, _useful_downwards):
             low, high = rule(narrow)
             if (low > high).any():
                 return form
             narrow = replace(narrow, low=low, high=high)
+        if np.array_equal([before.low, before.high], [narrow.low, narrow.high]):
+            break
     return replace(narrow, limits=_without_big_m(narrow))
 
 

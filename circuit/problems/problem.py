@@ -48,7 +48,7 @@ class Problem(ABC):
     Attributes:
         sense: "minimise" or "maximise"; the problem's usual one if None.
         optimum: the best objective, if it is known. It is used to count successes, and for nothing else.
-        tolerance: how far short of `optimum` a success may fall, as a share of its distance from `constant`.
+        tolerance: how far short of `optimum` a success may fall, as a share of it without the objective's constant.
             If None, 1e-3 for real variables, and otherwise no more than rounding.
     """
 

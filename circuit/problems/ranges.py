@@ -103,8 +103,9 @@ def zoomed(form: StandardForm, ends: Array) -> StandardForm:
 
 def _no_worse(form: StandardForm, ends: Array) -> StandardForm:
     """The program without the values at which a linear objective must be worse than at the best of `ends`."""
-    found = [form.linear @ y for y in ends if form.violation(y).share < 1e-3]
-    if form.hessian.nnz or not (found and form.wide.any()):
+    if form.hessian.nnz or not form.wide.any():
+        return form
+    if not (found := [form.linear @ y for y in ends if form.violation(y).share < 1e-3]):
         return form
     # Without the margin, the best run itself would lie on the very end of a range.
     ceiling = min(found) + 0.1 * abs(min(found) - form.linear @ form.origin)
@@ -115,11 +116,10 @@ def _no_worse(form: StandardForm, ends: Array) -> StandardForm:
 
 def _valley_length(form: StandardForm) -> float:
     """A typical distance to the bottom of the objective's bowl, in units in which each variable's curvature is 1."""
-    curved = np.flatnonzero(form.hessian.diagonal())
-    roots = np.sqrt(form.hessian.diagonal()[curved])
-    curvatures, axes = np.linalg.eigh(form.hessian[curved][:, curved].toarray() / np.outer(roots, roots))
-    slopes, bent = axes.T @ (form.gradient(form.origin)[curved] / roots), curvatures > 1e-9
-    return float(np.linalg.norm(slopes[bent] / curvatures[bent]) / np.sqrt(len(curved)))
+    hessian, slope = form.bowl(form.gradient(form.origin))
+    curvatures, axes = np.linalg.eigh(hessian)
+    slopes, bent = axes.T @ slope, curvatures > 1e-9
+    return float(np.linalg.norm(slopes[bent] / curvatures[bent]) / np.sqrt(len(slope)))
 
 
 def _crossings(rows: Matrix, terms: Array) -> Array:

@@ -50,6 +50,12 @@ class StandardForm:
         """The variables that are real, or have so many values that a network can't tell each from the next."""
         return self.real | (self.high - self.low > _WIDE)
 
+    @property
+    def walls(self) -> Limits:
+        """The constraints, followed by a row for each variable's bounds."""
+        matrix = sparse.vstack([self.limits.matrix, sparse.eye_array(self.size)], format="csr")
+        return Limits(matrix, np.append(self.limits.low, self.low), np.append(self.limits.high, self.high))
+
     @cached_property
     def origin(self) -> Array:
         """The point of the bounds' box that is nearest to 0."""
@@ -62,27 +68,26 @@ class StandardForm:
         One that is too large to test is taken to, unless its diagonal shows otherwise.
         """
         curved = np.flatnonzero(abs(self.hessian).sum(axis=0))
-        diagonal = self.hessian.diagonal()[curved]
-        if not (diagonal > 0).all():
+        if not (self.hessian.diagonal()[curved] > 0).all():
             return False
         if len(curved) > _MOST_CURVED:
             return True
-        scaled = self.hessian[curved][:, curved].toarray() / np.sqrt(np.outer(diagonal, diagonal))
-        curvatures = np.linalg.eigvalsh(scaled)
+        curvatures = np.linalg.eigvalsh(self.bowl(self.linear)[0])
         return bool(curvatures.min(initial=0) >= -1e-10 * curvatures.max(initial=0))
 
     @cached_property
     def vertex(self) -> float:
         """The constant that is left once the objective's squares have been completed."""
-        curved = np.flatnonzero(self.hessian.diagonal())
-        if not 0 < len(curved) <= _MOST_CURVED:
+        if not 0 < np.count_nonzero(self.hessian.diagonal()) <= _MOST_CURVED:
             return self.offset
-        roots = np.sqrt(np.abs(self.hessian.diagonal()[curved]))
-        hessian, linear = (
-            self.hessian[curved][:, curved].toarray() / np.outer(roots, roots),
-            self.linear[curved] / roots,
-        )
+        hessian, linear = self.bowl(self.linear)
         return float(self.offset - linear @ np.linalg.lstsq(hessian, linear)[0] / 2)
+
+    def bowl(self, slope: Array) -> tuple[Array, Array]:
+        """The Hessian and a `slope` among the variables that have a square, in units that make each square 1 or -1."""
+        curved = np.flatnonzero(self.hessian.diagonal())
+        roots = np.sqrt(np.abs(self.hessian.diagonal()[curved]))
+        return self.hessian[curved][:, curved].toarray() / np.outer(roots, roots), slope[curved] / roots
 
     def objective(self, y: Array) -> float:
         return float(y @ (self.hessian @ y / 2 + self.linear) + self.offset)
