@@ -150,13 +150,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=300, help="programs of each kind")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
+    parser.add_argument("--size", type=int, help="the number of variables; by default it is drawn")
     parser.add_argument("--engine", default="reference")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     args, good = parser.parse_args(), True
     for kind in args.kinds:
         began, tally = time.perf_counter(), Counter[str]()
         for seed in range(args.seed, args.seed + args.count):
-            tally[said := outcome(drawn(kind, seed), args.engine)] += 1
+            tally[said := outcome(drawn(kind, seed, args.size), args.engine)] += 1
             if said.startswith("wrong"):
                 print(f"{kind} {seed}: {said}")
         print(f"{kind}, in {time.perf_counter() - began:.0f} s: {dict(tally.most_common())}", flush=True)
