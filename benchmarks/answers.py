@@ -22,9 +22,9 @@ from programs import KINDS, Random, posed
 from scipy.stats import fisher_exact
 
 import hoptank
-from hoptank.circuit.pace import reference_step
+from hoptank.circuit.model.rates import reference_step
 from hoptank.circuit.values import Array
-from hoptank.sim.cost import points_a_unit, seconds_a_point
+from hoptank.sim.ngspice.cost import points_a_unit, seconds_a_point
 
 _STREAM = 2009
 #: The chance that sampling alone makes one share of the two engines disagree.

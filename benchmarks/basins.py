@@ -11,8 +11,8 @@ from scipy import optimize, stats
 from tabulate import tabulate
 
 import hoptank as ht
-from hoptank.circuit.auxiliary import NAMES
-from hoptank.circuit.pace import reference_step
+from hoptank.circuit.model.auxiliary import NAMES
+from hoptank.circuit.model.rates import reference_step
 
 ANNEAL, SETTLE = 10.0, 10.0
 PILOT_RUNS, RUNS = 512, 4096

@@ -11,7 +11,7 @@ from faults import planted
 from measure import in_a_process, instance, show, timed
 
 from hoptank import Deck
-from hoptank.cli import main
+from hoptank.cli.entry import main
 
 G05, G1 = ([str(instance("maxcut", name)), "--format", "maxcut"] for name in ("g05_60.0", "G1"))
 BAYS = [str(instance("tsplib", "bays29.tsp"))]

@@ -22,8 +22,11 @@ from measure import show
 from programs import KINDS, Random, posed
 
 import hoptank
-from hoptank.circuit.problems import boxqp, colouring, ising, penalised, sat, tour_networks
+from hoptank.circuit.problems import boxqp, ising, sat
+from hoptank.circuit.problems.graphs import colouring
+from hoptank.circuit.problems.programs import penalised
 from hoptank.circuit.problems.search import Recipe
+from hoptank.circuit.problems.tours import networks
 from hoptank.circuit.values import Array
 
 _STREAM = 1985
@@ -109,7 +112,7 @@ def _programs(draw: Random) -> Iterator[Family]:
 
 
 SUBJECTS = {
-    "tour": Subject(tour_networks, "_RECIPE", _tours, reach=0.04),
+    "tour": Subject(networks, "_RECIPE", _tours, reach=0.04),
     "glass": Subject(ising, "_GLASS", _glasses, reach=0.15),
     "field": Subject(ising, "_IN_A_FIELD", _fields, variety=8),
     "box": Subject(boxqp, "_RECIPE", _boxes, reach=0.2, variety=15),

@@ -12,9 +12,9 @@ import numpy as np
 from measure import instance, on_one_core, show
 
 import hoptank as ht
-from hoptank.circuit.pace import pace
-from hoptank.sim.cost import choose_loop, points_a_unit
-from hoptank.sim.ngspice import run_deck
+from hoptank.circuit.model.rates import measure_rates
+from hoptank.sim.ngspice.cost import choose_loop, points_a_unit
+from hoptank.sim.ngspice.process import run_deck
 
 TIME_SCALES = 300
 SLICE_SECONDS = 6
@@ -30,7 +30,8 @@ def networks():
 def shortened(source):
     model = ht.load(source).model
     return ht.load(
-        source, settings={"anneal.duration": min(model.duration, TIME_SCALES * pace(model).time_scale)}
+        source,
+        settings={"anneal.duration": min(model.duration, TIME_SCALES * measure_rates(model).time_scale)},
     )
 
 
@@ -58,7 +59,7 @@ def seconds_a_point(design, loop):
 
     with (
         suppress(TimeoutError),
-        patch("hoptank.sim.ngspice.STALL_SECONDS", np.inf),
+        patch("hoptank.sim.ngspice.process.STALL_SECONDS", np.inf),
         run_deck(deck, 1e6 * design.model.duration, loop=opened, points=points, progress=watch),
     ):
         pass

@@ -12,7 +12,7 @@ from scipy import stats
 from tabulate import tabulate
 
 import hoptank as ht
-from hoptank.circuit.auxiliary import NAMES
+from hoptank.circuit.model.auxiliary import NAMES
 
 FIGURES = Path(__file__).resolve().parent.parent / "docs" / "figures"
 # Gamma(0) for the tilted double well: enough to change its shape plainly.

@@ -1,1 +1,4 @@
-"""What is built: the model, problems and their files, the circuit and its netlist."""
+"""What is built: from a problem to a model, a circuit, a deck and a board. The loose files serve every package.
+
+May import: nothing else.
+"""

@@ -3,7 +3,7 @@
 import difflib
 import math
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -25,7 +25,7 @@ MAX_MAGNITUDE = 1e30
 _NEGLIGIBLE = 1e-200
 
 
-def settle(instance: object, **fields: object) -> None:
+def set_fields(instance: object, **fields: object) -> None:
     """Store checked values on a frozen dataclass."""
     for name, value in fields.items():
         object.__setattr__(instance, name, value)
@@ -142,3 +142,16 @@ def _check_nested(name: str, value: Any) -> None:
             _check_nested(f"{name}[{i}]", item)
         if isinstance(item, list) and isinstance(value[0], list) and len(item) != len(value[0]):
             raise InputError(f"{name}[{i}] has {len(item)} entries; expected {len(value[0])}, like row 0")
+
+
+def is_number(field: str) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def as_matrix(entries: Mapping[tuple[int, int], float], shape: tuple[int, int]) -> Matrix:
+    places = tuple([place[axis] for place in entries] for axis in (0, 1))
+    return sparse.coo_array((list(entries.values()), places), shape=shape, dtype=float).tocsr()

@@ -1,5 +1,5 @@
 """`python -m hoptank`."""
 
-from hoptank.cli import main
+from hoptank.cli.entry import main
 
 raise SystemExit(main())

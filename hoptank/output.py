@@ -15,7 +15,7 @@ import numpy as np
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.inputs import claimed
-from hoptank.sim.janitor import watched
+from hoptank.circuit.janitor import watched
 from hoptank.sim.trace import Trace
 
 
@@ -86,7 +86,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def distinct(*paths: Path | None) -> None:
+def refuse_duplicates(*paths: Path | None) -> None:
     """Refuse outputs of one command that would overwrite each other."""
     named = [os.path.realpath(path) for path in paths if path]
     for path in named:

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from hoptank.circuit.as_built import AsBuilt, as_built
-from hoptank.circuit.builder import build
 from hoptank.circuit.errors import DesignNote, InputError
-from hoptank.circuit.hardware import Hardware
-from hoptank.circuit.model import Model
-from hoptank.circuit.netlist import write_deck
-from hoptank.circuit.parts import Circuit
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.netlist.writer import write_deck
+from hoptank.circuit.network.as_built import AsBuilt, as_built
+from hoptank.circuit.network.builder import build
+from hoptank.circuit.network.hardware import Hardware
+from hoptank.circuit.network.parts import Circuit
 from hoptank.circuit.values import Array, choice, whole
-from hoptank.sim.cost import LOOPS, choose_loop
-from hoptank.sim.ngspice import run_deck
+from hoptank.sim.ngspice.cost import LOOPS, choose_loop
+from hoptank.sim.ngspice.process import run_deck
+from hoptank.sim.ngspice.trial import characterised
 from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress, silent
 from hoptank.sim.trace import Trace
-from hoptank.sim.trial import tried
 
 ENGINES = ("ngspice", "reference")
 MAX_RUNS = 1_000_000
@@ -44,12 +44,12 @@ def simulate(
         raise InputError(f"runs x samples x neurons is over the limit of {MAX_VALUES:,}; ask for fewer")
     if chosen(engine, loop)[0] == "reference":
         # Imported here, so that writing and running a deck never load numba.
-        from hoptank.sim import reference
+        from hoptank.sim.reference import integrator
 
-        board = None if hardware.ideal else for_reference(model, build(model, hardware, seed=seed))
-        return reference.simulate(model, times, seed=seed, runs=runs, board=board, progress=progress)
+        built = None if hardware.ideal else for_reference(model, build(model, hardware, seed=seed))
+        return integrator.simulate(model, times, seed=seed, runs=runs, built=built, progress=progress)
 
-    hardware = tried(hardware)
+    hardware = characterised(hardware)
 
     def one_run(run: int, report: Progress) -> Trace:
         return on_ngspice(model, build(model, hardware, seed=seed, run=run), times, loop, report)
@@ -70,18 +70,18 @@ def chosen(engine: str, loop: str) -> tuple[str, str]:
 
 def for_reference(model: Model, circuit: Circuit) -> AsBuilt:
     """A board's as-built model, with a note of any effects that running it will leave out."""
-    board = as_built(circuit)
-    omitted = list(board.omitted)
-    if board.dynamics.noise_lag and model.noisy and model.anneal.mode == "sample":
+    built = as_built(circuit)
+    omitted = list(built.omitted)
+    if built.dynamics.noise_lag and model.noisy and model.anneal.mode == "sample":
         omitted.append("noise bandwidth")
     if omitted:
         warnings.warn(f"only ngspice models {'; '.join(omitted)}", DesignNote, stacklevel=2)
-    return board
+    return built
 
 
 def on_ngspice(model: Model, circuit: Circuit, times: Array, loop: str, progress: Progress = silent) -> Trace:
     """One run of a model's circuit, at `times`."""
-    deck = write_deck(replace(circuit, hardware=tried(circuit.hardware)))
+    deck = write_deck(replace(circuit, hardware=characterised(circuit.hardware)))
     opened = choose_loop(loop, model, circuit, deck)
     with run_deck(deck, float(times[-1]), loop=opened, progress=progress) as recording:
         recording.verify()

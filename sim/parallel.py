@@ -67,12 +67,12 @@ def run_all(work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progre
     cancelled, lock = threading.Event(), threading.Lock()
 
     def run(k: int) -> Result:
-        def report(stage: str, share: float) -> None:
+        def report(task: str, share: float) -> None:
             if cancelled.is_set():
                 raise CancelledError
             with lock:
                 shares[k] = share
-                progress(stage, sum(shares) / len(jobs))
+                progress(task, sum(shares) / len(jobs))
 
         return work(jobs[k], report)
 

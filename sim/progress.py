@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-#: Called now and then with the name of the current stage and the share of it that is done.
+#: Called now and then with the name of the current task and the share of it that is done.
 Progress: TypeAlias = Callable[[str, float], None]
 
 
-def silent(stage: str, share: float) -> None:
+def silent(task: str, share: float) -> None:
     """Report nothing."""

@@ -9,7 +9,7 @@ from scipy.integrate import cumulative_trapezoid, solve_ivp
 from scipy.stats import kstest
 
 import hoptank as ht
-from hoptank.sim.installation import find_ngspice
+from hoptank.sim.ngspice.installation import find_ngspice
 
 CONVENTIONS = [(output, tau) for output in ("bipolar", "unipolar") for tau in (1.0, np.inf)]
 

@@ -1,1 +1,4 @@
-"""Real amplifiers: the op-amp, the transistor pair, and the stages made of them."""
+"""The kinds of amplifier that a neuron can be built on.
+
+May import: circuit.model, circuit.spice, circuit.network.hardware.
+"""

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from hoptank.circuit.amplifiers import vendor
-from hoptank.circuit.elements import Element, Subcircuit, card
-from hoptank.circuit.hardware import Hardware
-from hoptank.circuit.spice_text import voltage
+from hoptank.circuit.network.hardware import Hardware
+from hoptank.circuit.spice import vendor
+from hoptank.circuit.spice.elements import Element, Subcircuit, card
+from hoptank.circuit.spice.text import voltage
 
 #: The subcircuit of one real op-amp, with the pins plus, minus and out.
 CORE = "opamp_core"

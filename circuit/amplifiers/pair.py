@@ -3,9 +3,9 @@
 import math
 
 from hoptank.circuit.amplifiers.opamp import CORE, scaler
-from hoptank.circuit.elements import Element, assignments, card
-from hoptank.circuit.hardware import ROOM, ZERO_CELSIUS, Hardware
-from hoptank.circuit.neuron import Neuron
+from hoptank.circuit.model.neuron import Neuron
+from hoptank.circuit.network.hardware import ROOM, ZERO_CELSIUS, Hardware
+from hoptank.circuit.spice.elements import Element, assignments, card
 
 #: Vt = kT/q at room temperature.
 THERMAL_VOLTS = 8.617333262e-5 * (ROOM + ZERO_CELSIUS)

@@ -1,1 +1,4 @@
-"""A circuit as parts to buy: their packages and pins, a rule check, and the files that a builder needs."""
+"""From a deck's elements to parts that can be bought, their packages and their drawings.
+
+May import: circuit.model, circuit.spice, circuit.amplifiers, circuit.network, circuit.netlist.
+"""

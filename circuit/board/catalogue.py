@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from hoptank.circuit.amplifiers import pair
 from hoptank.circuit.amplifiers.opamp import CORE
-from hoptank.circuit.elements import Element
+from hoptank.circuit.spice.elements import Element
 
 GROUND, POSITIVE, NEGATIVE, LOGIC, RESET = "0", "vpos", "vneg", "vlogic", "reset"
 #: Kinds that a deck has no model for. An element has one as its value, or `TRIMMER` as its parameters.

@@ -17,7 +17,7 @@ from hoptank.circuit.board.catalogue import (
     TRIMMER,
     ZENER,
 )
-from hoptank.circuit.elements import Element
+from hoptank.circuit.spice.elements import Element
 from hoptank.circuit.values import Array
 
 #: What a noise source is trimmed to, in volts RMS: four deviations fill a multiplier's input.

@@ -3,7 +3,7 @@
 import uuid
 
 from hoptank.circuit.board.layout import Board, Component
-from hoptank.circuit.netlist import title
+from hoptank.circuit.netlist.writer import title
 
 
 def write_kicad(board: Board) -> str:

@@ -19,13 +19,13 @@ from hoptank.circuit.board.catalogue import (
     kind_of,
 )
 from hoptank.circuit.board.lowering import Lowering, fitted_leaks
-from hoptank.circuit.builder import build
-from hoptank.circuit.elements import Element
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.hardware import RANDOM, Hardware
-from hoptank.circuit.model import Model
-from hoptank.circuit.parts import Circuit
-from hoptank.circuit.series import TOLERANCES, for_capacitors, nearest
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.network.builder import build
+from hoptank.circuit.network.hardware import RANDOM, Hardware
+from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.series import TOLERANCES, for_capacitors, nearest
+from hoptank.circuit.spice.elements import Element
 
 MAX_PARTS = 2_000_000
 _PARTS_A_NEURON = 100

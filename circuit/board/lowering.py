@@ -9,12 +9,12 @@ import numpy as np
 from hoptank.circuit.amplifiers import opamp, pair
 from hoptank.circuit.board import cells
 from hoptank.circuit.board.catalogue import FULL_SCALE, MULTIPLIER, POSITIVE, engineering
-from hoptank.circuit.elements import Element
-from hoptank.circuit.force import Control, Multipliers
-from hoptank.circuit.neuron import extra_drift, noise_amplitude
-from hoptank.circuit.parts import Circuit, Noise
+from hoptank.circuit.model.force import Control, Multipliers
+from hoptank.circuit.model.neuron import extra_drift, noise_amplitude
+from hoptank.circuit.netlist.wiring import Wiring
+from hoptank.circuit.network.parts import Circuit, Noise
+from hoptank.circuit.spice.elements import Element
 from hoptank.circuit.values import Array
-from hoptank.circuit.wiring import Wiring
 
 # A bias below this is a rounding error: far less than leaks into an op-amp's input.
 _NO_BIAS_AMPS = 1e-14
@@ -126,7 +126,7 @@ class Lowering:
         if not self.wiring.active:
             self.refused[name] = 'the noise needs a virtual ground; set circuit.topology to "active"'
             return
-        peak, scheduled = noise.temperature.peak(circuit.duration), bool(self.wiring.heat_pins)
+        peak, scheduled = noise.temperature.peak(circuit.duration), bool(self.wiring.temperature_pins)
         ports = {"sum": self.wiring.sums[i], "noise": self.wiring.sources[i], "base": f"amp{i}_base"}
         ports |= {way: f"swing{i}_{way}" for way in ("plus", "minus")}
         yield from cells.placed(f"swing{i}", cells.both_ways(), ports)
@@ -158,7 +158,7 @@ class Lowering:
 
     def _behavioural(self, element: Element) -> Iterable[Element]:
         node = element.nodes[0]
-        if node in self.wiring.heat_pins:
+        if node in self.wiring.temperature_pins:
             what = "Temp" if node == "heat" else "the square root of Temp"
             self.controls[node] = f"{what}, with its peak at {FULL_SCALE:g} V"
             return []

@@ -13,7 +13,7 @@ from hoptank.circuit.board import catalogue, cells
 from hoptank.circuit.board.catalogue import FULL_SCALE, GROUND, NEGATIVE, POSITIVE, engineering, kind_of
 from hoptank.circuit.board.layout import Board
 from hoptank.circuit.board.lowering import noise_lag
-from hoptank.circuit.hardware import DEFAULT_OPAMP
+from hoptank.circuit.network.hardware import DEFAULT_OPAMP
 
 #: What is sold, by the first letter of an element's name: the least, the most, and the unit.
 BUYABLE = {"R": (1.0, 1e8, "ohm"), "C": (1e-11, 1e-5, "F")}

@@ -11,7 +11,7 @@ from hoptank.circuit.amplifiers import pair
 from hoptank.circuit.board import catalogue
 from hoptank.circuit.board.catalogue import GROUND, engineering, kind_of
 from hoptank.circuit.board.layout import Board
-from hoptank.circuit.elements import Element
+from hoptank.circuit.spice.elements import Element
 
 Point = tuple[float, float]
 #: The crossbar is drawn up to this many rows and columns.

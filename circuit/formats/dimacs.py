@@ -5,8 +5,8 @@ from itertools import dropwhile
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.formats.entries import declared_count, declared_size, mirrored, read_entries
-from hoptank.circuit.formats.text import Row, integer, is_number, rows
-from hoptank.circuit.values import Matrix
+from hoptank.circuit.formats.text import Row, integer, rows
+from hoptank.circuit.values import Matrix, is_number
 
 
 def parse_graph(text: str) -> Matrix:

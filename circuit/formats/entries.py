@@ -1,12 +1,12 @@
 """Lists of `i j value` lines, which most sparse formats come down to."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from scipy import sparse
 
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.formats.text import Row, integer, is_number, real
-from hoptank.circuit.values import MAX_COUPLINGS, MAX_NEURONS, Matrix
+from hoptank.circuit.formats.text import Row, integer, real
+from hoptank.circuit.values import MAX_COUPLINGS, MAX_NEURONS, Matrix, as_matrix, is_number
 
 
 def declared_size(field: str, line: int, what: str) -> int:
@@ -65,11 +65,6 @@ def read_entries(
             f"line {repeated}: this pair was listed before, and might count once or twice; list it once, with its total"
         )
     return as_matrix(entries, shape)
-
-
-def as_matrix(entries: Mapping[tuple[int, int], float], shape: tuple[int, int]) -> Matrix:
-    places = tuple([place[axis] for place in entries] for axis in (0, 1))
-    return sparse.coo_array((list(entries.values()), places), shape=shape, dtype=float).tocsr()
 
 
 def mirrored(upper: Matrix) -> Matrix:

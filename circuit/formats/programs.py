@@ -11,10 +11,10 @@ from scipy import sparse
 
 from hoptank.circuit.errors import DesignNote, InputError, located
 from hoptank.circuit.formats.entries import mirrored
-from hoptank.circuit.problems.limits import Limits
 from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE
-from hoptank.circuit.problems.program import Program
-from hoptank.circuit.problems.variables import Variable
+from hoptank.circuit.problems.programs.limits import Limits
+from hoptank.circuit.problems.programs.program import Program
+from hoptank.circuit.problems.programs.variables import Variable
 from hoptank.circuit.values import MAX_NEURONS, whole
 
 # Left to itself, HiGHS drops small coefficients and takes large ones for infinite.

@@ -1,19 +1,14 @@
-"""Text files, and the numbers in their lines."""
+"""The numbers in a text file's lines."""
 
-import gzip
-import io
 import math
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
-from pathlib import Path
 from typing import TypeAlias
 
-from hoptank.circuit.errors import InputError, located
+from hoptank.circuit.errors import InputError
+from hoptank.circuit.values import is_number
 
-MAX_BYTES = 500_000_000
-_PIECE = 2**16
 _COMMENT = re.compile(r"#|%|//")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 #: A number whose comma may be a decimal one, or may mark thousands.
@@ -21,38 +16,6 @@ THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 #: A line's number, and its fields.
 Row: TypeAlias = tuple[int, list[str]]
-
-
-def read_bytes(path: Path) -> bytes:
-    """A file's content, unpacked if it is a `.gz`."""
-    content = io.BytesIO()
-    try:
-        size = path.stat().st_size
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            while max(size, content.tell()) <= MAX_BYTES:
-                if not content.write(file.read(_PIECE)):
-                    return content.getvalue()
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is not a whole gzip file: {error}") from None
-    except OSError as error:
-        raise InputError(f"can't read {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise InputError(f"can't read {str(path)!r}: {error}") from None
-    raise InputError(f"{path} holds more than the limit of {MAX_BYTES // 10**6} MB")
-
-
-def read_text(path: Path) -> str:
-    content = read_bytes(path)
-    with located(f"{path}: "):
-        return decoded(content)
-
-
-def decoded(content: bytes) -> str:
-    """UTF-8, with or without a byte-order mark, with any line ends."""
-    try:
-        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
-    except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text; save it as UTF-8") from None
 
 
 def rows(text: str) -> Iterator[Row]:
@@ -105,14 +68,6 @@ def numbers(lines: Iterable[Row], count: int, what: str, after: int) -> Iterator
         yield from (real(field, line) for field in fields)
     if found < count:
         raise InputError(f"line {line}: the {what} end after {found:,}, but the header implies {count:,}")
-
-
-def is_number(field: str) -> bool:
-    try:
-        float(field)
-    except ValueError:
-        return False
-    return True
 
 
 def real(field: str, line: int) -> float:

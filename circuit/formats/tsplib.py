@@ -7,11 +7,11 @@ from itertools import takewhile
 import numpy as np
 
 from hoptank.circuit.errors import InputError, located
-from hoptank.circuit.formats.distances import refuse_negative
-from hoptank.circuit.formats.metrics import TSPLIB_METRICS
-from hoptank.circuit.formats.text import Row, integer, is_number, numbers, real, rows
-from hoptank.circuit.problems.tsp import MAX_MEASURED, Tour
-from hoptank.circuit.values import Array, choice
+from hoptank.circuit.formats.tables.distances import refuse_negative
+from hoptank.circuit.formats.text import Row, integer, numbers, real, rows
+from hoptank.circuit.problems.tours.metrics import TSPLIB_METRICS
+from hoptank.circuit.problems.tours.tsp import MAX_MEASURED, Tour
+from hoptank.circuit.values import Array, choice, is_number
 
 _LARGEST_LABEL = 10**15
 _REMARK = re.compile(r"^\W*(NAME|COMMENT)\b.*", re.IGNORECASE | re.MULTILINE)

@@ -1,1 +1,4 @@
-"""Optimisation problems, each with its energy, its default anneal and its decoder."""
+"""Optimisation problems, each with its energy, its default anneal and its decoder.
+
+May import: circuit.model, circuit.problems.
+"""

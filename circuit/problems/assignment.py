@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import structural_rank
 
 from hoptank.circuit import values
-from hoptank.circuit.energy import Penalty
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.model import Model
+from hoptank.circuit.model.energy import Penalty
+from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.labels import Labelled, distinct
 from hoptank.circuit.problems.problem import Answer
 from hoptank.circuit.problems.search import (
@@ -23,7 +23,7 @@ from hoptank.circuit.problems.search import (
     line_sums,
     search,
 )
-from hoptank.circuit.values import Array, settle
+from hoptank.circuit.values import Array, set_fields
 
 _PENALTY = 8.0
 _HARDNESS = 2.0
@@ -56,10 +56,10 @@ class Assignment(Labelled):
         table = values.matrix("costs", self.costs)
         if not 1 <= table.shape[0] * table.shape[1] <= values.MAX_NEURONS:
             raise InputError(f"costs has shape {table.shape}; expected 1 to {values.MAX_NEURONS:,} entries")
-        settle(self, costs=table.toarray())
+        set_fields(self, costs=table.toarray())
         self._settle_labels(table.shape[0])
         if self.column_labels is not None:
-            settle(self, column_labels=distinct("column_labels", self.column_labels, table.shape[1]))
+            set_fields(self, column_labels=distinct("column_labels", self.column_labels, table.shape[1]))
 
     def model(self) -> Model:
         costs, saved, shape = self.sign * self.costs, 0.0, self.costs.shape

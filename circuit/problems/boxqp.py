@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from hoptank.circuit import values
-from hoptank.circuit.energy import Quadratic
-from hoptank.circuit.model import Model
+from hoptank.circuit.model.energy import Quadratic
+from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.ising import rms
 from hoptank.circuit.problems.labels import Labelled
 from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE, Answer, square
 from hoptank.circuit.problems.search import Recipe, search
-from hoptank.circuit.values import Array, Matrix, settle
+from hoptank.circuit.values import Array, Matrix, set_fields
 
 # A slow, hot anneal brings every run to the same broad well, which need not be the deepest. So runs start
 # near corners of their own, and are softened only so far that they keep a trace of them. The outputs are
@@ -42,7 +42,7 @@ class BoxQP(Labelled):
     def __post_init__(self) -> None:
         super().__post_init__()
         quadratic = square("quadratic", self.quadratic)
-        settle(self, quadratic=quadratic, linear=values.vector("linear", self.linear, quadratic.shape[0]))
+        set_fields(self, quadratic=quadratic, linear=values.vector("linear", self.linear, quadratic.shape[0]))
         self._settle_labels(quadratic.shape[0])
 
     @property

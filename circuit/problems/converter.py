@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from hoptank.circuit import values
-from hoptank.circuit.energy import Quadratic
-from hoptank.circuit.model import Anneal, Model
-from hoptank.circuit.neuron import Neuron
+from hoptank.circuit.model.energy import Quadratic
+from hoptank.circuit.model.model import Anneal, Model
+from hoptank.circuit.model.neuron import Neuron
 from hoptank.circuit.problems.problem import MINIMISE, Answer, Problem
 from hoptank.circuit.problems.search import Staged
-from hoptank.circuit.values import Array, settle
+from hoptank.circuit.values import Array, set_fields
 
 MAX_BITS = 8
 _WIDTH, _TAU, _DURATION = 0.05, 1.0, 20.0
@@ -31,7 +31,7 @@ class Converter(Problem):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        settle(
+        set_fields(
             self, value=values.number("value", self.value), bits=values.whole("bits", self.bits, 1, MAX_BITS)
         )
 

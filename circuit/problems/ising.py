@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from hoptank.circuit import values
-from hoptank.circuit.energy import Quadratic
-from hoptank.circuit.model import Model
+from hoptank.circuit.model.energy import Quadratic
+from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.labels import Labelled
 from hoptank.circuit.problems.problem import Answer, square
 from hoptank.circuit.problems.search import NEURON_WORK, Recipe, affordable, search
-from hoptank.circuit.values import Array, Matrix, settle
+from hoptank.circuit.values import Array, Matrix, set_fields
 
 _GLASS = Recipe(
     stages=(0, 0.5, 0.88, 0.97, 1),
@@ -48,7 +48,9 @@ class Ising(Labelled):
         interactions = square("interactions", self.interactions)
         fields = values.vector("fields", self.fields, interactions.shape[0])
         self._settle_labels(len(fields))
-        settle(self, interactions=interactions, fields=fields, offset=values.number("offset", self.offset))
+        set_fields(
+            self, interactions=interactions, fields=fields, offset=values.number("offset", self.offset)
+        )
 
     @property
     def constant(self) -> float:
@@ -88,7 +90,7 @@ class Qubo(Labelled):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        settle(self, matrix=square("matrix", self.matrix), offset=values.number("offset", self.offset))
+        set_fields(self, matrix=square("matrix", self.matrix), offset=values.number("offset", self.offset))
         self._settle_labels(self.matrix.shape[0])
 
     @property

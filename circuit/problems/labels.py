@@ -7,7 +7,7 @@ from typing import Any
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.problems.problem import Problem, listed
-from hoptank.circuit.values import settle
+from hoptank.circuit.values import set_fields
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,7 +23,7 @@ class Labelled(Problem):
     def _settle_labels(self, size: int, graph: Any = None) -> None:
         """A networkx graph's nodes are their own labels."""
         labels = list(graph) if self.labels is None and hasattr(graph, "adj") else self.labels
-        settle(self, labels=None if labels is None else distinct("labels", labels, size))
+        set_fields(self, labels=None if labels is None else distinct("labels", labels, size))
 
 
 def distinct(name: str, labels: Any, size: int) -> tuple[Any, ...]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.model import Model
+from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.problem import MINIMISE, Answer, Problem
 from hoptank.circuit.values import Array
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from hoptank.circuit import values
-from hoptank.circuit.energy import Quadratic
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.model import Anneal, Model
-from hoptank.circuit.neuron import Neuron
+from hoptank.circuit.model.energy import Quadratic
+from hoptank.circuit.model.model import Anneal, Model
+from hoptank.circuit.model.neuron import Neuron
 from hoptank.circuit.problems.problem import MINIMISE, Answer, Problem
-from hoptank.circuit.values import Array, settle
+from hoptank.circuit.values import Array, set_fields
 
 MAX_BITS = math.isqrt(values.MAX_COUPLINGS)
 # A stored bit feels a field near 1. With this width it saturates, while mixtures of patterns stay unstable.
@@ -45,7 +45,7 @@ class Memory(Problem):
         patterns = table.toarray()
         if not (np.isin(patterns, (0, 1)).all() or np.isin(patterns, (-1, 1)).all()):
             raise InputError("patterns must hold only -1 and 1, or only 0 and 1")
-        settle(
+        set_fields(
             self,
             patterns=patterns.astype(int),
             cue=values.vector("cue", self.cue, table.shape[1]),

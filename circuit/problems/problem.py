@@ -6,20 +6,26 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from hoptank.circuit import values
 from hoptank.circuit.errors import DesignNote, InputError
-from hoptank.circuit.model import Model
-from hoptank.circuit.problems.standard_form import Violation
+from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.success import Success
-from hoptank.circuit.values import Array, Matrix, settle
+from hoptank.circuit.values import Array, Matrix, set_fields
 
 MINIMISE, MAXIMISE = "minimise", "maximise"
 _ROUNDING = 1e-15
 _SPELLINGS = {"min": MINIMISE, "minimize": MINIMISE, "max": MAXIMISE, "maximize": MAXIMISE}
+
+
+class Violation(NamedTuple):
+    """By how much a point breaks a constraint: in that constraint's own units, and as a share of its largest term."""
+
+    amount: float
+    share: float
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ class Problem(ABC):
 
     def __post_init__(self) -> None:
         sense = self.senses[0] if self.sense is None else self.sense
-        settle(
+        set_fields(
             self,
             sense=values.choice("sense", _SPELLINGS.get(str(sense).lower(), sense), self.senses),
             optimum=None if self.optimum is None else values.number("optimum", self.optimum),

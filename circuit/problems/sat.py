@@ -10,13 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from hoptank.circuit import values
-from hoptank.circuit.energy import Energy
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.force import Buses, Mix, Patch, Term, signal_index
-from hoptank.circuit.model import Model
+from hoptank.circuit.model.energy import Energy
+from hoptank.circuit.model.force import Buses, Mix, Patch, Term, signal_index
+from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.problem import MAXIMISE, Answer, Problem, listed
 from hoptank.circuit.problems.search import NEURON_WORK, Recipe, affordable, search
-from hoptank.circuit.values import Array, settle
+from hoptank.circuit.values import Array, set_fields
 
 # Each literal's force is a product of the others in its clause.
 MAX_FACTORS = 300_000
@@ -95,7 +95,7 @@ class Sat(Problem):
             for k, clause in enumerate(listed("clauses", self.clauses))
         )
         highest = max((abs(literal) for clause in clauses for literal in clause), default=1)
-        settle(self, clauses=clauses, variables=self.variables or highest)
+        set_fields(self, clauses=clauses, variables=self.variables or highest)
 
     @cached_property
     def _energy(self) -> FalseClauses:

@@ -12,11 +12,11 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from hoptank.circuit.energy import Energy, Penalty, Quadratic
-from hoptank.circuit.model import Anneal, Model
-from hoptank.circuit.neuron import Neuron
-from hoptank.circuit.pace import pace, rounded_down
-from hoptank.circuit.schedule import Piecewise
+from hoptank.circuit.model.energy import Energy, Penalty, Quadratic
+from hoptank.circuit.model.model import Anneal, Model
+from hoptank.circuit.model.neuron import Neuron
+from hoptank.circuit.model.rates import measure_rates, rounded_down
+from hoptank.circuit.model.schedule import Piecewise
 from hoptank.circuit.values import Array
 
 # What stepping a neuron costs, in couplings.
@@ -90,7 +90,7 @@ def search(
         noise_interval=recipe.noise_interval,
         share_high=share_high,
     )
-    stiffness = stiffness or pace(Model(energy, neuron, anneal)).stiffness
+    stiffness = stiffness or measure_rates(Model(energy, neuron, anneal)).stiffness
     return Model(energy, neuron, replace(anneal, duration=rounded_down(length / max(stiffness, 1.0))))
 
 

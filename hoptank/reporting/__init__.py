@@ -1,1 +1,4 @@
-"""Plots of results, and the page that gathers them. Importing a module here loads matplotlib."""
+"""Plots, and the HTML report.
+
+May import: circuit, sim, designs, api, sweeping.
+"""

@@ -9,15 +9,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
+from hoptank.api.solution import Solution
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.problems.assignment import Assignment
-from hoptank.circuit.problems.colouring import Colouring
-from hoptank.circuit.problems.maxcut import MaxCut
+from hoptank.circuit.problems.graphs.colouring import Colouring
+from hoptank.circuit.problems.graphs.maxcut import MaxCut
 from hoptank.circuit.problems.problem import Answer, Problem
-from hoptank.circuit.problems.tsp import Tour
+from hoptank.circuit.problems.tours.tsp import Tour
 from hoptank.circuit.values import Array, Matrix
 from hoptank.reporting.paths import WIDTH
-from hoptank.solution import Solution
 
 _MOST_LABELS = 60
 _MOST_DRAWN_EDGES = 1500

@@ -10,13 +10,13 @@ import tomlkit
 from matplotlib.ticker import EngFormatter
 from scipy import sparse
 
-from hoptank.circuit.amplifiers.vendor import VendorOpAmp
-from hoptank.circuit.energy import Energy
-from hoptank.circuit.force import Multipliers
-from hoptank.circuit.parts import Circuit, Summers
-from hoptank.circuit.schedule import KINDS
-from hoptank.design import Design
-from hoptank.sim.installation import ngspice_version
+from hoptank.circuit.model.energy import Energy
+from hoptank.circuit.model.force import Multipliers
+from hoptank.circuit.model.schedule import KINDS
+from hoptank.circuit.network.parts import Circuit, Summers
+from hoptank.circuit.spice.vendor import VendorOpAmp
+from hoptank.designs.design import Design
+from hoptank.sim.ngspice.installation import ngspice_version
 
 _MOST_WRITTEN_NEURONS = 100
 

@@ -12,16 +12,15 @@ from pathlib import Path
 import jinja2
 from matplotlib.figure import Figure
 
-from hoptank.api import build, run
-from hoptank.circuit.formats.text import read_bytes
-from hoptank.circuit.inputs import protect
-from hoptank.design import Design
+from hoptank.api.simulation import build, run
+from hoptank.api.solution import Solution
+from hoptank.circuit.inputs import protect, read_bytes
+from hoptank.designs.design import Design
 from hoptank.output import replacing
 from hoptank.reporting import facts
 from hoptank.reporting.answers import plot_answer, plot_runs
 from hoptank.reporting.paths import plot_course, plot_law, plot_waveforms
 from hoptank.sim.check.verdict import Verdict
-from hoptank.solution import Solution
 from hoptank.sweeping.result import Sweep
 
 _MOST_QUOTED_BYTES = 400_000
@@ -88,7 +87,7 @@ def _check(verdict: Verdict, design: Design) -> Iterator[Section]:
         rows = [(fault.part, f"{100 * fault.error:+.3g}%", fault.detail) for fault in faults[:_MOST_FAULTS]]
         caption = f"The first {len(rows):,} of {len(faults):,}." if len(rows) < len(faults) else ""
         yield Section("Wrong parts", caption, table=[("part", "error", "finding"), *rows])
-    if verdict.circuit is None:
+    if verdict.recorded is None:
         return
     yield Section(
         "Circuit and reference",
@@ -99,7 +98,7 @@ def _check(verdict: Verdict, design: Design) -> Iterator[Section]:
     if verdict.sampled:
         yield _course(design, verdict.seed)
     else:
-        yield Section("Energy and schedules", "Along ngspice's run.", plot_course(design, verdict.circuit))
+        yield Section("Energy and schedules", "Along ngspice's run.", plot_course(design, verdict.recorded))
     if verdict.histograms:
         yield Section("Samples against the law", f"{verdict.leg('law').detail}.", plot_law(verdict))
     if verdict.problem and verdict.answer and verdict.answer.valid:

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.model import Model
-from hoptank.circuit.pace import pace
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.rates import measure_rates
 from hoptank.circuit.values import Array
-from hoptank.design import Design
+from hoptank.designs.design import Design
 from hoptank.sim.check.verdict import Verdict
 from hoptank.sim.trace import Trace
 
@@ -26,34 +26,36 @@ def plot_waveforms(verdict: Verdict, neurons: list[int] | None = None, until: fl
     By default it draws the worst neuron and those that move most, and only the start of a steady noisy run.
     A run that was sampled gets a column for each stretch.
     """
-    circuit, model = verdict.circuit, verdict.model
-    if circuit is None or verdict.reference is None or verdict.error is None:
+    recorded, model = verdict.recorded, verdict.model
+    if recorded is None or verdict.reference is None or verdict.error is None:
         raise InputError(f"this check compared no path: {verdict.sentence}")
     if until is None:
-        until = _LEGIBLE_TIME_SCALES * pace(model).time_scale if model.noisy and model.steady else np.inf
+        until = (
+            _LEGIBLE_TIME_SCALES * measure_rates(model).time_scale if model.noisy and model.steady else np.inf
+        )
     if neurons is None:
         neurons = _liveliest(
-            circuit.x[: np.searchsorted(circuit.time, until) + 1], first=verdict.worst_neuron
+            recorded.x[: np.searchsorted(recorded.time, until) + 1], first=verdict.worst_neuron
         )
     errors = {
-        "without restarts": (_rms(circuit.x - verdict.reference.x), "silver"),
+        "without restarts": (_rms(recorded.x - verdict.reference.x), "silver"),
         "worst neuron": (np.abs(verdict.error).max(axis=1), "tab:orange"),
         "all neurons": (_rms(verdict.error), "tab:blue"),
     }
     figure = Figure(figsize=(WIDTH, 6), layout="constrained")
     panels = figure.subplots(2, len(verdict.stretches), sharey="row", squeeze=False, height_ratios=(3, 2))
-    firsts = np.searchsorted(circuit.time, [begin for begin, _ in verdict.stretches[1:]], side="right") - 1
-    for (above, below), rows in zip(panels.T, np.split(np.arange(len(circuit.time)), firsts), strict=True):
+    firsts = np.searchsorted(recorded.time, [begin for begin, _ in verdict.stretches[1:]], side="right") - 1
+    for (above, below), rows in zip(panels.T, np.split(np.arange(len(recorded.time)), firsts), strict=True):
         # A real amplifier's first point is from before it has powered up.
-        shown = rows[1 : np.searchsorted(circuit.time[rows] - circuit.time[rows[0]], until) + 1]
-        time, x = circuit.time[shown], circuit.x[shown]
+        shown = rows[1 : np.searchsorted(recorded.time[rows] - recorded.time[rows[0]], until) + 1]
+        time, x = recorded.time[shown], recorded.x[shown]
         for i in neurons:
             above.plot(time, x[:, i], linewidth=3, alpha=0.55, label=f"ngspice, x{i}")
         replayed = above.plot(time, (x - verdict.error[shown])[:, neurons], color="black", linewidth=0.6)
         replayed[0].set_label("reference")
         for name, (error, colour) in errors.items():
             below.semilogy(
-                *_binned(circuit.time[rows[1:]], error[rows[1:]]), color=colour, linewidth=1, label=name
+                *_binned(recorded.time[rows[1:]], error[rows[1:]]), color=colour, linewidth=1, label=name
             )
         limit = verdict.leg("path").figures["limit"]
         below.axhline(limit, color="tab:red", linestyle="--", label="limit on the mean")

@@ -1,1 +1,4 @@
-"""Sweeps: design keys, times boards, times runs, for success and yield."""
+"""Sweeps: their jobs, their workers, their store and their table.
+
+May import: circuit, sim, designs, api.
+"""

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import cloudpickle
 import numpy as np
 
-from hoptank.circuit.builder import build
-from hoptank.design import Design
-from hoptank.fingerprint import fingerprint
+from hoptank.circuit.network.builder import build
+from hoptank.designs.design import Design
+from hoptank.designs.fingerprint import fingerprint
 from hoptank.sim.engines import on_ngspice, simulate
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import one_core

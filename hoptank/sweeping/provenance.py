@@ -3,8 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from hoptank import circuit, design, sim
-from hoptank.sim.installation import ngspice_version
+from hoptank import circuit, sim
+from hoptank.designs import design
+from hoptank.sim.ngspice.installation import ngspice_version
 
 
 def _source_digest() -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from hoptank.design import Design
+from hoptank.designs.design import Design
 from hoptank.output import aligned, csv_text
 
 if TYPE_CHECKING:
@@ -191,10 +191,10 @@ def _share(value: float | None, low: float | None, high: float | None) -> str:
     return "-" if value is None else f"{value:6.1%} ({low:.1%} to {high:.1%})"
 
 
-def _span(tried: list[Any], good: list[Any]) -> str:
-    pattern = [meets for meets, _ in groupby(value in good for value in tried)]
+def _span(characterised: list[Any], good: list[Any]) -> str:
+    pattern = [meets for meets, _ in groupby(value in good for value in characterised)]
     if pattern == [True]:
         return "at any value tried"
-    if numeric(tried) and len(pattern) == 2:
+    if numeric(characterised) and len(pattern) == 2:
         return f"up to {label(good[-1])}" if pattern[0] else f"of {label(good[0])} or more"
     return f"at {', '.join(map(label, good))}"

@@ -13,30 +13,30 @@ from typing import Any
 
 import numpy as np
 
-from hoptank.api import Settings
-from hoptank.circuit.builder import build
+from hoptank.api.scoring import IDEAL_RUNS, Objectives, clustered_interval, count_hits, criterion, with_target
+from hoptank.api.simulation import Settings
 from hoptank.circuit.errors import InputError, located
-from hoptank.circuit.hardware import Hardware
+from hoptank.circuit.network.builder import build
+from hoptank.circuit.network.hardware import Hardware
 from hoptank.circuit.problems.problem import Problem
 from hoptank.circuit.problems.success import Success
 from hoptank.circuit.seeds import MAX_SEED
 from hoptank.circuit.values import share, whole
-from hoptank.design import Design
-from hoptank.effects import refuse_idle
-from hoptank.fingerprint import fingerprint
-from hoptank.loading import load
+from hoptank.designs.design import Design
+from hoptank.designs.effects import refuse_idle
+from hoptank.designs.fingerprint import fingerprint
+from hoptank.designs.loading import load
+from hoptank.designs.tables import key_path
 from hoptank.sim.engines import chosen, for_reference
 from hoptank.sim.errors import SimulatorError
+from hoptank.sim.ngspice.trial import characterised
 from hoptank.sim.parallel import cores
 from hoptank.sim.progress import Progress, silent
-from hoptank.sim.trial import tried
 from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds
 from hoptank.sweeping.provenance import computed_by
 from hoptank.sweeping.result import Row, Sweep, label
-from hoptank.sweeping.scoring import IDEAL_RUNS, Objectives, aimed, clustered_interval, count_hits, criterion
 from hoptank.sweeping.store import opened
 from hoptank.sweeping.workers import run_jobs, simulator
-from hoptank.tables import key_path
 
 #: What is swept when neither the caller nor the design names an imperfection.
 BUDGET = {"circuit.tolerance": (0.01, 0.05, 0.1, 0.2), "circuit.bits": (3, 5, 8)}
@@ -125,7 +125,7 @@ def sweep(
     studies = {study.name: study for point in points for study in (point.ideal, point.built)}
     wanted = dict.fromkeys(point.ideal.jobs(seed, IDEAL_RUNS)[0] for point in points)
     of_boards = dict.fromkeys(
-        job for point in points for board in seeds for job in point.built.jobs(board, runs)
+        job for point in points for board_seed in seeds for job in point.built.jobs(board_seed, runs)
     )
     with opened(None if store is None else Path(store)) as saved:
         held = {job: result for name in studies for job, result in saved.finished(name).items()}
@@ -193,7 +193,7 @@ def _point(
         if engine == "reference":
             for_reference(design.model, circuit)
         else:
-            tried(design.circuit)
+            characterised(design.circuit)
     problem = replace(design.posed, **scoring)
     return _Point(
         settings=values,
@@ -215,23 +215,27 @@ def _tally(
 ) -> tuple[tuple[Row, ...], list[Problem]]:
     """Each point's row, and each question with its target."""
 
-    def objectives(study: Study, board: int, count: int) -> Objectives:
-        return [value for job in study.jobs(board, count) for value in done[job].objectives]
+    def objectives(study: Study, board_seed: int, count: int) -> Objectives:
+        return [value for job in study.jobs(board_seed, count) for value in done[job].objectives]
 
     groups: defaultdict[str, list[_Point]] = defaultdict(list)
     for point in points:
         groups[point.question].append(point)
     problems = {
-        question: aimed(group[0].problem, (objectives(point.ideal, seed, IDEAL_RUNS) for point in group))
+        question: with_target(
+            group[0].problem, (objectives(point.ideal, seed, IDEAL_RUNS) for point in group)
+        )
         for question, group in groups.items()
     }
     for group in groups.values():
-        built = (objectives(point.built, board, runs) for point in group for board in seeds)
+        built = (objectives(point.built, board_seed, runs) for point in group for board_seed in seeds)
         group[0].problem.note_if_beaten(itertools.chain.from_iterable(built))
     rows = []
     for point in points:
         problem, ideal = problems[point.question], objectives(point.ideal, seed, IDEAL_RUNS)
-        boards = {board: ends for board in seeds if (ends := objectives(point.built, board, runs))}
+        boards = {
+            board_seed: ends for board_seed in seeds if (ends := objectives(point.built, board_seed, runs))
+        }
         finished = sum(map(len, boards.values()))
         row = Row(
             settings=point.settings,

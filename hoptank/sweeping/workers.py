@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from hoptank.circuit.errors import DesignNote, InputError
+from hoptank.circuit.janitor import watched
 from hoptank.sim.errors import SimulatorError
-from hoptank.sim.janitor import watched
 from hoptank.sim.parallel import WAIT_SECONDS
 from hoptank.sweeping.jobs import Finished, Job, Study, perform
 from hoptank.sweeping.provenance import computed_by

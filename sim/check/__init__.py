@@ -1,1 +1,4 @@
-"""The cross-check: one module a leg, and the verdict that they add up to."""
+"""The cross-check: a module or a folder for each leg, and the verdict that they add up to.
+
+May import: circuit, sim.
+"""

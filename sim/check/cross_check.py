@@ -5,23 +5,23 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from hoptank.circuit.as_built import as_built
-from hoptank.circuit.deck import Deck
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.model import Model
-from hoptank.circuit.netlist import write_deck
-from hoptank.circuit.parts import Circuit
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.netlist.writer import write_deck
+from hoptank.circuit.network.as_built import as_built
+from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.spice.deck import Deck
 from hoptank.sim.check.energy import judge_energy
 from hoptank.sim.check.noise import judge_noise
 from hoptank.sim.check.offsets import with_opamp_offsets
 from hoptank.sim.check.parts.leg import judge_parts
-from hoptank.sim.check.path import pooled
-from hoptank.sim.check.replay import joined
-from hoptank.sim.check.stretches import Bench
+from hoptank.sim.check.path.leg import pooled
+from hoptank.sim.check.path.replay import joined
+from hoptank.sim.check.path.stretches import Bench
 from hoptank.sim.check.transient import Budget, Runs, judge_transient, run_transient
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, PART_TOLERANCE, Fault, Leg, Verdict
-from hoptank.sim.cost import choose_loop
 from hoptank.sim.errors import SimulatorError
+from hoptank.sim.ngspice.cost import choose_loop
 from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress, silent
 
@@ -58,9 +58,9 @@ def cross_check(
             f" {_FURTHEST:,} between them, so look at the deck's .tran line and its time_unit"
         )
     stop = deck.stop if deck.stop > model.duration * (1 + PART_TOLERANCE) else model.duration
-    board = None if circuit.hardware.ideal else as_built(with_opamp_offsets(circuit))
+    built = None if circuit.hardware.ideal else as_built(with_opamp_offsets(circuit))
     bench = Bench(
-        model=model, circuit=circuit, board=board, deck=deck, loop=choose_loop(loop, model, circuit, deck)
+        model=model, circuit=circuit, built=built, deck=deck, loop=choose_loop(loop, model, circuit, deck)
     )
     budget = Budget(None, _FULL_LAW_SECONDS) if full else Budget(_PATH_SECONDS, _LAW_SECONDS)
     troubles: list[SimulatorError] = []
@@ -116,7 +116,7 @@ def _verdict(bench: Bench, runs: Runs, legs: tuple[Leg, ...], stop: float) -> Ve
     blamed = [neuron for leg in legs for neuron in leg.neurons]
     verdict = Verdict(
         legs=legs,
-        only_in_ngspice=bench.board.omitted if bench.board else (),
+        only_in_ngspice=bench.built.omitted if bench.built else (),
         worst_neuron=blamed[0] if blamed else 0,
         stop=stop,
         seed=bench.circuit.seed,
@@ -136,7 +136,7 @@ def _verdict(bench: Bench, runs: Runs, legs: tuple[Leg, ...], stop: float) -> Ve
         ideal_error=max((pooled(each.ideal.in_x) for each in runs.stretches if each.ideal), default=None),
         worst_neuron=blamed[0] if blamed else int(found.in_x.argmax()),
         stretches=found.stretches,
-        circuit=found.circuit,
+        recorded=found.recorded,
         reference=found.reference,
         error=found.error,
     )

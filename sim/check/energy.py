@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from hoptank.circuit.force import Buses, Mix
-from hoptank.circuit.hardware import Hardware
-from hoptank.circuit.model import Model
-from hoptank.circuit.parts import Circuit, Crossbar, Summers
-from hoptank.circuit.series import for_capacitors, worst_ratio
+from hoptank.circuit.model.force import Buses, Mix
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.netlist.wiring import Wiring
+from hoptank.circuit.network.hardware import Hardware
+from hoptank.circuit.network.parts import Circuit, Crossbar, Summers
+from hoptank.circuit.network.series import for_capacitors, worst_ratio
 from hoptank.circuit.values import Array
-from hoptank.circuit.wiring import Wiring
 from hoptank.sim.check.verdict import PASSED, Fault, Leg, how_far
 
 _ROUNDING = 1 + 1e-9

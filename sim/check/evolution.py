@@ -10,16 +10,16 @@ from itertools import islice
 
 import numpy as np
 
-from hoptank.circuit.dynamics import Dynamics
-from hoptank.circuit.model import Model
-from hoptank.circuit.pace import pace, reference_step
+from hoptank.circuit.model.dynamics import Dynamics
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.rates import measure_rates, reference_step
 from hoptank.circuit.values import Array
-from hoptank.sim import reference
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, PASSED, Leg
-from hoptank.sim.fokker_planck import CELLS, first_law, march
-from hoptank.sim.gibbs import MAX_NEURONS, Grid, Law
-from hoptank.sim.program import compile_program
 from hoptank.sim.progress import Progress
+from hoptank.sim.reference import integrator
+from hoptank.sim.reference.tape import compile_tape
+from hoptank.sim.theory.fokker_planck import CELLS, first_law, march
+from hoptank.sim.theory.gibbs import MAX_NEURONS, Grid, Law
 from hoptank.sim.trace import Trace, interpolate
 
 RUNS = 4096
@@ -38,14 +38,14 @@ _TOLERANCE = 2e-3
 _TURNS = 24
 
 
-def judge_evolution(model: Model, circuit: Trace, seed: int, progress: Progress) -> Leg:
+def judge_evolution(model: Model, recorded: Trace, seed: int, progress: Progress) -> Leg:
     """Compare a noisy model's reference ensemble, and its circuit's path, with the Fokker-Planck solution."""
     if model.size > MAX_NEURONS:
         return Leg("theory", NOT_RUN, "noise lets the energy rise, and Fokker-Planck needs 1 or 2 neurons")
     if model.anneal.mode == "search":
         return Leg("theory", NOT_RUN, "a search makes no claim to the law of x")
     cells = CELLS[model.size][0]
-    horizon = _horizon(model, float(circuit.time[-1]), cells)
+    horizon = _horizon(model, float(recorded.time[-1]), cells)
     progress("Fokker-Planck", 0.0)
     solved = _resolved_laws(model, horizon * _SHARES, cells) if horizon else []
     if not solved:
@@ -53,7 +53,7 @@ def judge_evolution(model: Model, circuit: Trace, seed: int, progress: Progress)
             "theory", NOT_RUN, "the run is too cold, or its law too narrow, for the Fokker-Planck grid"
         )
     times = np.array([t for t, _, _ in solved])
-    x = reference.simulate(model, np.append(0, times), seed=seed, runs=RUNS, progress=progress).x[:, 1:]
+    x = integrator.simulate(model, np.append(0, times), seed=seed, runs=RUNS, progress=progress).x[:, 1:]
 
     chance = FALSE_ALARM / (2 * len(times) * model.size)
     distances = np.array([law.distance(x[:, k]) for k, (_, law, _) in enumerate(solved)])
@@ -68,7 +68,7 @@ def judge_evolution(model: Model, circuit: Trace, seed: int, progress: Progress)
         remedy = "; anneal.step may be too long" if model.anneal.step else ""
         detail = f"at t = {times[worst]:.4g}, {RUNS:,} reference runs are a {summary}{remedy}"
         return Leg("theory", FAILED, detail, (), figures)
-    for (t, law, _), state in zip(solved, interpolate(times, circuit.time, circuit.x), strict=True):
+    for (t, law, _), state in zip(solved, interpolate(times, recorded.time, recorded.x), strict=True):
         for i, output in enumerate(state):
             low, high = law.quantiles(np.array([chance, 1 - chance]), i)
             # The grid's tails are only good to a cell or two.
@@ -84,13 +84,16 @@ def judge_evolution(model: Model, circuit: Trace, seed: int, progress: Progress)
 
 def _horizon(model: Model, stop: float, cells: int) -> float:
     """How far the budgets reach, and the noise stays stronger than the grid's own smearing."""
-    work = compile_program(Dynamics.of(model), stop).work
+    work = compile_tape(Dynamics.of(model), stop).work
     turns = np.unique(np.concatenate([schedule.landmarks(stop) for schedule in model.schedules]))[:_TURNS]
     stop = min(float(turns[-1]), reference_step(model) * max(_WORK / work, 1))
     times = np.union1d(np.linspace(0, stop, 257), turns[turns < stop])
     # Two grids can agree on a wrong share between wells unless noise crosses a few cells in a time scale.
     spread = (
-        2 * model.temperature(times) * pace(model).time_scale / (model.neuron.half_range * model.neuron.width)
+        2
+        * model.temperature(times)
+        * measure_rates(model).time_scale
+        / (model.neuron.half_range * model.neuron.width)
     )
     warm = np.logical_and.accumulate(spread >= (2 * math.pi / cells) ** 2)
     return float(times[warm].max(initial=0))

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hoptank.circuit.dynamics import Dynamics
-from hoptank.circuit.model import Model
-from hoptank.circuit.pace import pace, reference_step
+from hoptank.circuit.model.dynamics import Dynamics
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.rates import measure_rates, reference_step
 from hoptank.circuit.values import Array
-from hoptank.sim import gibbs, reference
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, PASSED, Histograms, Leg, named
 from hoptank.sim.progress import Progress
+from hoptank.sim.reference import integrator
+from hoptank.sim.theory import gibbs
 from hoptank.sim.trace import Trace
 
 _RUNS = 128
@@ -54,28 +55,30 @@ class Expectation:
 
 
 def expect_law(
-    model: Model, length: float, seed: int, progress: Progress, board: Dynamics | None = None
+    model: Model, length: float, seed: int, progress: Progress, built: Dynamics | None = None
 ) -> Expectation | Leg:
-    """What to expect of a path of this length, on an imperfect `board` if given, or why nothing can be."""
+    """What to expect of a path of this length, with the imperfect parts of `built` if given, or why nothing can be."""
     if reason := _no_law(model):
         return Leg("law", NOT_RUN, reason)
-    scale = pace(model).time_scale
+    scale = measure_rates(model).time_scale
     if length < _LEAST_TIME_SCALES * scale:
         return Leg("law", NOT_RUN, f"a run of {length:.3g} is too short to sample this network")
     times = np.linspace(
         _BURN_IN * length, length, int(np.clip(8 * length / scale, 200, _MAX_VALUES / (10 + model.size)))
     )
     starts = model.neuron.width * np.random.default_rng(seed).normal(0, 2, (_RUNS, model.size))
-    dynamics, step = board or Dynamics.of(model), reference_step(model)
-    runs = reference.integrate(dynamics, starts, np.append(0, times), step=step, seed=seed, progress=progress)
+    dynamics, step = built or Dynamics.of(model), reference_step(model)
+    runs = integrator.integrate(
+        dynamics, starts, np.append(0, times), step=step, seed=seed, progress=progress
+    )
     x, edges = runs.x[:, 1:], np.linspace(*model.neuron.rails, _BINS + 1)
 
-    if board is None and gibbs.resolvable(model):
+    if built is None and gibbs.resolvable(model):
         law, source = gibbs.gibbs_law(model), "the Gibbs law"
         quantiles = np.column_stack([law.quantiles(_LEVELS, i) for i in range(model.size)])
         shares = np.column_stack([np.diff(law.cdf(edges, i)) for i in range(model.size)])
     else:
-        source = f"the {'as-built' if board else 'Ito'} ensemble"
+        source = f"the {'as-built' if built else 'Ito'} ensemble"
         quantiles, shares = np.quantile(x, _LEVELS, axis=(0, 1)), _shares_between(x, edges)
     strays = _strays(x, quantiles)
     error = np.sqrt(np.mean(strays**2, axis=1))
@@ -97,9 +100,9 @@ def expect_law(
     )
 
 
-def judge_law(expected: Expectation, circuit: Trace) -> Leg:
+def judge_law(expected: Expectation, recorded: Trace) -> Leg:
     """Judge a circuit's trace at the expected times."""
-    strays = np.abs(_strays(circuit.x[None], expected.quantiles)[:, 0])
+    strays = np.abs(_strays(recorded.x[None], expected.quantiles)[:, 0])
     distance, excess = strays[: len(_LEVELS)].max(axis=0), (strays / expected.allowed).max(axis=0)
     figures = {
         "ks_distance": float(distance.max()),
@@ -114,9 +117,9 @@ def judge_law(expected: Expectation, circuit: Trace) -> Leg:
     return Leg("law", PASSED, f"KS distance {distance.max():.3f} {basis}", (), figures)
 
 
-def histograms(expected: Expectation, circuit: Trace) -> Histograms:
+def histograms(expected: Expectation, recorded: Trace) -> Histograms:
     return Histograms(
-        expected.edges, _shares_between(circuit.x, expected.edges), expected.shares, expected.source
+        expected.edges, _shares_between(recorded.x, expected.edges), expected.shares, expected.source
     )
 
 

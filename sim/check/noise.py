@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from hoptank.circuit.deck import Deck
+from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.values import Array
 from hoptank.sim.check.parts.stages import Output
 from hoptank.sim.check.sources import Samples, run_sources

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hoptank.circuit.amplifiers import opamp, pair
-from hoptank.circuit.parts import Circuit, Crossbar, Summers
+from hoptank.circuit.network.parts import Circuit, Crossbar, Summers
 
 
 def with_opamp_offsets(circuit: Circuit) -> Circuit:

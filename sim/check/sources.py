@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hoptank.circuit.cards import Card, Cards
-from hoptank.circuit.deck import Deck
-from hoptank.circuit.spice_text import literal, parse_literal
+from hoptank.circuit.spice.cards import Card, Cards
+from hoptank.circuit.spice.deck import Deck
+from hoptank.circuit.spice.text import literal, parse_literal
 from hoptank.circuit.values import Array
-from hoptank.sim.ngspice import run_deck
+from hoptank.sim.ngspice.process import run_deck
 from hoptank.sim.progress import Progress
 
 # ngspice takes about this many points for each sample. Past the most that it may take, or the most values

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hoptank.circuit.model import Model
-from hoptank.circuit.pace import pace
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.rates import measure_rates
 from hoptank.sim.check.evolution import judge_evolution
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, PASSED, Leg
 from hoptank.sim.progress import Progress
@@ -30,7 +30,7 @@ def _descent(model: Model, stretches: list[Trace], limit: float) -> Leg:
     rises = np.concatenate([each - np.minimum.accumulate(each) for each in potentials])
     potential, time = np.concatenate(potentials), np.concatenate([stretch.time for stretch in stretches])
     fall, rise = float(potential[0] - potential[-1]), float(rises.max())
-    scale = np.ptp(potential) + neuron.half_range * neuron.width * pace(model).fastest
+    scale = np.ptp(potential) + neuron.half_range * neuron.width * measure_rates(model).fastest
     figures = {"fall": fall, "rise": rise}
     if rise > limit * scale + 1e-12 * np.abs(potential).max():
         detail = f"the energy plus the leak term has risen by {rise:.2g} at t = {time[rises.argmax()]:.4g}"

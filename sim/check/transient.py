@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hoptank.sim.check.board import judge_board
 from hoptank.sim.check.law import Expectation, expect_law, histograms, judge_law
-from hoptank.sim.check.path import judge_path
-from hoptank.sim.check.replay import joined
-from hoptank.sim.check.stretches import Bench, Stretch
+from hoptank.sim.check.path.as_built import judge_board
+from hoptank.sim.check.path.leg import judge_path
+from hoptank.sim.check.path.replay import joined
+from hoptank.sim.check.path.stretches import Bench, Stretch
 from hoptank.sim.check.theory import judge_theory
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, Histograms, Leg
-from hoptank.sim.cost import points_a_unit, seconds_a_point
 from hoptank.sim.errors import SimulatorError
-from hoptank.sim.ngspice import run_deck
+from hoptank.sim.ngspice.cost import points_a_unit, seconds_a_point
+from hoptank.sim.ngspice.process import run_deck
+from hoptank.sim.ngspice.recording import Recording
 from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress
-from hoptank.sim.recording import Recording
 
 _LEAST_POINTS = 40
 # A later stretch may take this many times the points of the first, to cover as much time.
@@ -60,7 +60,7 @@ def run_transient(bench: Bench, stop: float, budget: Budget, progress: Progress)
     most = sys.maxsize if budget.path is None else max(int(budget.path / cost), _LEAST_POINTS)
     third = max(most // 3, _LEAST_POINTS)
     length = max(budget.law / cost / density, min(stop, 0.7 * most / density))
-    flawed = bench.board.dynamics if bench.board and circuit.hardware.imperfections else None
+    flawed = bench.built.dynamics if bench.built and circuit.hardware.imperfections else None
     try:
         expected = expect_law(model, length, circuit.seed, progress, flawed)
         for_law = isinstance(expected, Expectation)
@@ -94,12 +94,12 @@ def judge_transient(bench: Bench, runs: Runs, slack: float, progress: Progress) 
         if neurons := tuple(dict.fromkeys(int(node[1:]) for node in runs.missing)):
             path = Leg("path", FAILED, f"neuron {neurons[0]} has no saved node {runs.missing[0]}", neurons)
         return path, Leg("theory", NOT_RUN, "there is no transient to judge")
-    if bench.board:
+    if bench.built:
         judge = partial(judge_board, model, circuit, slack=slack)
         theory = Leg("theory", NOT_RUN, "a board with real parts need not descend any energy")
     else:
         judge = partial(judge_path, model, slack=slack)
-        theory = judge_theory(model, [each.circuit for each in replays], circuit.seed, slack, progress)
+        theory = judge_theory(model, [each.recorded for each in replays], circuit.seed, slack, progress)
     failed = [leg for leg in map(judge, replays) if leg.status == FAILED]
     return failed[0] if failed else judge(joined(replays)), theory
 

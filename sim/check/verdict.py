@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from hoptank.circuit.hardware import Hardware
-from hoptank.circuit.model import Model
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.network.hardware import Hardware
 from hoptank.circuit.problems.problem import Answer, Problem
 from hoptank.circuit.values import Array
 from hoptank.sim.trace import Trace
@@ -78,7 +78,7 @@ class Verdict:
         worst_neuron: the neuron at fault, or else the one with the largest error.
         stop: the model time up to which the deck was checked: the duration, or the deck's own end if that is later.
         stretches: the start and end of each stretch of that time on which the path was compared.
-        circuit, reference: the two paths, thinned for plotting.
+        recorded, reference: ngspice's path and the reference's, thinned for plotting.
         error: the error in x on the windows, at the times of those paths.
         histograms: the law leg's samples, if it ran.
         model, hardware, problem: what was checked.
@@ -95,7 +95,7 @@ class Verdict:
     stretches: tuple[tuple[float, float], ...] = ()
     seed: int
     loop: str
-    circuit: Trace | None = None
+    recorded: Trace | None = None
     reference: Trace | None = None
     error: Array | None = None
     histograms: Histograms | None = None
@@ -125,8 +125,8 @@ class Verdict:
     @property
     def answer(self) -> Answer | None:
         """Where ngspice's run ended, if the design poses a problem and the whole run was covered."""
-        if self.problem and self.circuit and not self.sampled:
-            return self.problem.decode(self.circuit.final)
+        if self.problem and self.recorded and not self.sampled:
+            return self.problem.decode(self.recorded.final)
         return None
 
     @property

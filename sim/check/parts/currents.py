@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from hoptank.circuit import wires
 from hoptank.circuit.amplifiers.pair import THERMAL_VOLTS, diode_warming
-from hoptank.circuit.model import Model
-from hoptank.circuit.neuron import extra_drift, noise_amplitude
-from hoptank.circuit.parts import Circuit, Crossbar, Noise, Summers
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.neuron import extra_drift, noise_amplitude
+from hoptank.circuit.netlist.wiring import Wiring
+from hoptank.circuit.network import parasitics
+from hoptank.circuit.network.parts import Circuit, Crossbar, Noise, Summers
 from hoptank.circuit.values import Array, Indices
-from hoptank.circuit.wiring import Wiring
 from hoptank.sim.check.parts.fit import ROUNDING, Balance, Stray
 from hoptank.sim.check.parts.probe import Readings
 from hoptank.sim.check.parts.stages import seen
@@ -83,7 +83,7 @@ class Currents:
             taps = [np.array([self.volts(f"{wire}{cell}") for cell in cells]) for wire in ("col", "row")]
             ends = ([self._source(crossbar, k) for k in range(count)], [sums[i] for i in crossbar.rows])
             for wire, sign, tap, end, (before, ohms) in zip(
-                ("col", "row"), (1, -1), taps, ends, wires.segments(crossbar), strict=True
+                ("col", "row"), (1, -1), taps, ends, parasitics.segments(crossbar), strict=True
             ):
                 inner = np.flatnonzero(before >= 0)
                 feeds = sparse.csc_array((np.ones(len(inner)), (before[inner], inner)), shape=(count, count))
@@ -188,7 +188,9 @@ class Currents:
     def _noise(self, noise: Noise, i: int) -> dict[str, dict[str, Array]]:
         circuit, neuron = self.circuit, self.model.neuron
         peak = self.model.temperature.peak(self.model.duration)
-        heat, root_heat = map(self.volts, self.wiring.heat_pins) if self.wiring.heat_pins else (1.0, 1.0)
+        heat, root_heat = (
+            map(self.volts, self.wiring.temperature_pins) if self.wiring.temperature_pins else (1.0, 1.0)
+        )
         v = seen(circuit, i, self.volts(self.wiring.inputs[i])) / neuron.width
         root = math.sqrt(peak / noise.interval) * root_heat
         kick = (

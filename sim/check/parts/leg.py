@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from hoptank.circuit.amplifiers import opamp
-from hoptank.circuit.deck import Deck
-from hoptank.circuit.hardware import Hardware
-from hoptank.circuit.model import Model
-from hoptank.circuit.netlist import spice_lines, write_deck
-from hoptank.circuit.parts import Circuit
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.netlist.writer import spice_lines, write_deck
+from hoptank.circuit.network.hardware import Hardware
+from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.values import Array
 from hoptank.sim.check.offsets import with_opamp_offsets
 from hoptank.sim.check.parts.currents import LATER, Currents
@@ -20,7 +20,7 @@ from hoptank.sim.check.parts.fit import SPARE_STATES, Balance, fit
 from hoptank.sim.check.parts.probe import MissingNodeError, Readings, probe
 from hoptank.sim.check.parts.stages import Output, amplifier_outputs, formula_outputs
 from hoptank.sim.check.verdict import FAILED, PASSED, Fault, Leg
-from hoptank.sim.cost import seconds_a_point
+from hoptank.sim.ngspice.cost import seconds_a_point
 from hoptank.sim.progress import Progress
 
 # A small network gets as many states as fit in this many seconds, by `seconds_a_point`.

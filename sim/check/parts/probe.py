@@ -13,15 +13,15 @@ from functools import cached_property
 
 import numpy as np
 
-from hoptank.circuit.cards import Card, Cards
-from hoptank.circuit.deck import Deck
-from hoptank.circuit.neuron import extra_drift, noise_amplitude
-from hoptank.circuit.parts import Circuit, Summers
-from hoptank.circuit.spice_text import literal
+from hoptank.circuit.model.neuron import extra_drift, noise_amplitude
+from hoptank.circuit.netlist.wiring import Wiring
+from hoptank.circuit.network.parts import Circuit, Summers
+from hoptank.circuit.spice.cards import Card, Cards
+from hoptank.circuit.spice.deck import Deck
+from hoptank.circuit.spice.text import literal
 from hoptank.circuit.values import Array
-from hoptank.circuit.wiring import Wiring
 from hoptank.sim.errors import SimulatorError
-from hoptank.sim.ngspice import run_deck
+from hoptank.sim.ngspice.process import run_deck
 from hoptank.sim.progress import Progress
 
 #: How many widths each input swings to either side.
@@ -163,7 +163,7 @@ class _Fixture:
         for i in range(circuit.size):
             self._neuron(i)
         self._meter_faint_parts()
-        for node in self.wiring.heat_pins:
+        for node in self.wiring.temperature_pins:
             self._force(self.drivers.get(node), node, f"0.75 + {self._waveform(0.25)}")
         for place, stage in circuit.placed():
             for name in self.wiring.signals[place]:

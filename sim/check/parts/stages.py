@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hoptank.circuit.force import Buses, Control, Multipliers
-from hoptank.circuit.model import Model
-from hoptank.circuit.parts import Circuit
-from hoptank.circuit.schedule import Linear, Schedule, Sine
+from hoptank.circuit.model.force import Buses, Control, Multipliers
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.schedule import Linear, Schedule, Sine
+from hoptank.circuit.netlist.wiring import Wiring
+from hoptank.circuit.network.parts import Circuit
 from hoptank.circuit.values import Array
-from hoptank.circuit.wiring import Wiring
 from hoptank.sim.check.parts.probe import Readings
 from hoptank.sim.check.verdict import Fault, how_far
 
@@ -73,8 +73,11 @@ def formula_outputs(model: Model, circuit: Circuit, readings: Readings, toleranc
             f"B{node}", None, found, schedule(readings.time), power * size, tolerance if explained else 0.0
         )
 
-    if wiring.heat_pins:
-        peak, (heat, root) = model.temperature.peak(model.duration), map(readings.driven, wiring.heat_pins)
+    if wiring.temperature_pins:
+        peak, (heat, root) = (
+            model.temperature.peak(model.duration),
+            map(readings.driven, wiring.temperature_pins),
+        )
         yield scheduled("heat", model.temperature, peak * heat)
         yield scheduled("root_heat", model.temperature, peak * root * np.abs(root), power=2)
     for place, stage in model.force.placed():

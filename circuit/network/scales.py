@@ -1,0 +1,145 @@
+"""Where model units meet SI units."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hoptank.circuit.amplifiers.pair import PAIR_VOLTS
+from hoptank.circuit.model.force import Buses, Control, Force, Multipliers
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.rates import measure_rates, noise_interval, rounded_down
+from hoptank.circuit.network.hardware import Hardware
+from hoptank.circuit.values import Array, positive, vector
+
+_CAPACITANCE = 1e-8
+_PREFERRED_GAIN = 10.0
+MAX_GAIN = 1000.0
+_SWING_VOLTS = 10.0
+_MIDDLE_OHMS = 3e4
+_LEAST_OHMS = 1e3
+# The couplings may take this share of a passive node's leak; the rest is left to its own resistor.
+_LOADING = 0.9
+# The network runs at least this many times slower than real op-amps do.
+_OPAMP_MARGIN = 200.0
+_MOST_CAPACITANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scales:
+    """The SI size of each model unit.
+
+    Attributes:
+        capacitance: C of each neuron, in farads.
+        time_unit: t0, in seconds.
+        input_volts: k, volts in one unit of u.
+        signal_volts: volts in one unit of each signal. The outputs come first, at Vo.
+    """
+
+    capacitance: Array
+    time_unit: float
+    input_volts: float
+    signal_volts: Array
+
+    @property
+    def output_volts(self) -> float:
+        """Vo."""
+        return float(self.signal_volts[0])
+
+    @property
+    def amps(self) -> Array:
+        """S = C k / t0: the current into each neuron for one unit of force."""
+        return self.capacitance * self.input_volts / self.time_unit
+
+
+def choose_scales(model: Model, force: Force, hardware: Hardware) -> tuple[str, Scales]:
+    """The topology, and scales that keep the signals within the rails and the resistors buyable."""
+    neuron = model.neuron
+    signal_volts = hardware.output_volts / signal_bounds(force, model.duration)
+    # Each coupling's conductance, in units of S.
+    conductances = abs(force.mix.weights).multiply(1 / signal_volts).tocsr()
+    load = float(conductances.sum(axis=1).max())
+
+    unity_gain = neuron.half_range * hardware.output_volts / neuron.width
+    # Under noise the extra drift holds u to a few widths. Without it, u runs on into saturation.
+    reach = (load * hardware.output_volts + np.abs(force.mix.bias).max()) * min(neuron.tau, _cold_time(model))
+    swing = _SWING_VOLTS if hardware.amplifier == "ideal" else hardware.supply_volts * 2 / 3
+    roomy = max(swing / reach, unity_gain / MAX_GAIN) if reach else math.inf
+    free = min(unity_gain / _PREFERRED_GAIN, roomy)
+    passive_limit = 1 / (neuron.tau * load) if load else math.inf
+
+    # Diodes across the capacitor fix its scale at the pair's own.
+    fixed = hardware.input_volts or (PAIR_VOLTS / neuron.width if wants_diodes(model, hardware) else None)
+    if fixed:
+        input_volts, realisable = fixed, fixed <= passive_limit
+    else:
+        realisable = _LOADING * passive_limit >= unity_gain / MAX_GAIN
+        loaded = realisable and hardware.topology != "active"
+        input_volts = rounded_down(min(free, _LOADING * passive_limit) if loaded else free)
+    topology = hardware.topology if hardware.topology != "auto" else "passive" if realisable else "active"
+
+    farads_per_second = _conductance_scale(np.append(conductances.data * input_volts, 1 / neuron.tau))
+    if hardware.capacitance is not None:
+        capacitance = vector("circuit.capacitance", hardware.capacitance, model.size)
+        positive("circuit.capacitance", capacitance.min())
+    elif hardware.time_unit:
+        capacitance = np.full(model.size, _decade(hardware.time_unit * farads_per_second, math.floor))
+    else:
+        capacitance = np.full(
+            model.size, _default_capacitance(model, hardware, farads_per_second, load * input_volts)
+        )
+    time_unit = hardware.time_unit or _decade(capacitance.max() / farads_per_second, math.ceil)
+    return topology, Scales(
+        capacitance=capacitance, time_unit=time_unit, input_volts=input_volts, signal_volts=signal_volts
+    )
+
+
+def wants_diodes(model: Model, hardware: Hardware) -> bool:
+    """Whether the extra drift is to be two diodes. Their current can't follow a schedule."""
+    low, high = model.temperature.extremes(model.duration)
+    return hardware.amplifier == "bjt" and 0 < low == high
+
+
+def _cold_time(model: Model) -> float:
+    """For how much of the run the temperature is 0."""
+    marks = model.temperature.landmarks(model.duration)
+    cold = model.temperature(marks) == 0
+    return float(np.diff(marks) @ (cold[:-1] & cold[1:]))
+
+
+def _default_capacitance(model: Model, hardware: Hardware, farads_per_second: float, loading: float) -> float:
+    """10 nF, or more where real op-amps could not keep up with that. `loading` is a summing node's own rate."""
+    if hardware.amplifier == "ideal":
+        return _CAPACITANCE
+    # The noise's own bandwidth is 2 / NT, and a noise source's amplifier needs some room above that.
+    rate = max(measure_rates(model).fastest, loading, 3 / noise_interval(model) if model.noisy else 0)
+    seconds = _OPAMP_MARGIN * rate / (2 * math.pi * hardware.opamp_bandwidth)
+    return min(max(_decade(seconds * farads_per_second, math.ceil), _CAPACITANCE), _MOST_CAPACITANCE)
+
+
+def signal_bounds(force: Force, duration: float) -> Array:
+    """The greatest magnitude of each signal while the outputs stay within +-1."""
+    bounds = np.ones(force.signal_count)
+    for place, stage in force.placed():
+        if isinstance(stage, Buses):
+            bound = abs(stage.mix.widened(len(bounds))) @ bounds + np.abs(stage.mix.bias)
+            bounds[place] = np.where(bound > 0, bound, 1.0)
+        elif isinstance(stage, Multipliers):
+            bounds[place] = bounds[stage.inputs] * bounds[stage.gain]
+        elif isinstance(stage, Control):
+            bounds[place] = stage.schedule.peak(duration)
+    return bounds
+
+
+def _conductance_scale(rates: Array) -> float:
+    """The C / t0 that centres conductances of `rates` times C / t0 on everyday resistors."""
+    rates = rates[rates > 0]
+    if not len(rates):
+        return 1 / _MIDDLE_OHMS
+    smallest_ohms = max(_MIDDLE_OHMS * math.sqrt(rates.min() / rates.max()), _LEAST_OHMS)
+    return 1 / (smallest_ohms * rates.max())
+
+
+def _decade(value: float, rounding: Callable[[float], int]) -> float:
+    return float(f"1e{rounding(round(math.log10(value), 6))}")

@@ -1,0 +1,84 @@
+"""ngspice's step control, set so that its error stays well inside the cross-check's tolerance."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.neuron import CLAMP
+from hoptank.circuit.model.rates import Rates, measure_rates, noise_interval, rounded_down
+from hoptank.circuit.network.hardware import Hardware
+
+# A step that lands on a sample's end by chance, and not at its breakpoint, freezes trrandom for good.
+# So no whole or half number of steps may add up to NT.
+_OFF_BEAT = 1.00731
+_STIFF = 1e9
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transient:
+    """The step control, in model units.
+
+    Attributes:
+        first_step: ngspice takes its first step without an error estimate, so it has to be short.
+        max_step: the longest step.
+        tolerance: the error allowed in one step, as a share of the larger of |u| and the width.
+        convergence: where Newton's iteration stops, as such a share.
+    """
+
+    first_step: float
+    max_step: float
+    tolerance: float
+    convergence: float
+
+
+def choose_transient(model: Model, hardware: Hardware) -> Transient:
+    """Without noise, ngspice's error estimate sets the steps. With it, that only catches the stiff moments."""
+    rates = measure_rates(model)
+    longest = min(model.duration / 1000, rates.detail / 16)
+    if model.noisy:
+        interval = noise_interval(model)
+        longest = min(rates.detail / 16, interval / _steps_a_sample(rates, interval), rates.time_scale / 3)
+    max_step = hardware.max_step or float(f"{longest:.3g}")
+    warm = model.temperature.extremes(model.duration)[0] > 0
+    tolerance = 4e-3 if warm else 1e-4 if model.noisy else 1e-8
+    # ngspice's shortest step is 1e-14 of the run, which must be short enough for a rectifier that switches.
+    if model.neuron.linear and rates.peak_stiffness * model.duration > _STIFF:
+        tolerance = 1e-5
+    # In a search the error is the steps' own, and one more iteration only adds a third to the time.
+    coarse = warm and model.anneal.mode == "search" and hardware.amplifier == "ideal"
+    convergence = 1e-3 if coarse else 1e-4 if model.noisy else 1e-6
+    if hardware.opamp_file:
+        # At finer settings some vendors' models never converge, and at coarser ones some converge falsely.
+        tolerance, convergence = max(tolerance, 1e-4), 1e-4
+    return Transient(
+        first_step=rounded_down(min(max_step / 2, 0.01 / max(rates.fastest, _starting_rate(model)))),
+        max_step=max_step * _OFF_BEAT if model.noisy else max_step,
+        tolerance=tolerance,
+        convergence=convergence,
+    )
+
+
+def _starting_rate(model: Model) -> float:
+    """How fast the extra drift pulls in a start that is deep in saturation."""
+    neuron = model.neuron
+    depth = abs(model.jittered(np.array([[-1.0], [1.0]]))).max() / neuron.width
+    return (
+        float(model.temperature(0.0)) / (neuron.half_range * neuron.width) * math.cosh(2 * min(depth, CLAMP))
+    )
+
+
+def _steps_a_sample(rates: Rates, interval: float) -> int:
+    """After each noise sample, ngspice takes a backward Euler step of a tenth of its last one.
+
+    However short NT is, that biases x by about (step / NT)^2 / 100, times the root of how far noise
+    spreads an output in one time scale. These counts keep the bias near 1e-4. Where one sample moves an
+    output far, as at the hot start of a search, the bias is several times that, and takes more steps to
+    keep within the check's limit.
+    """
+    spread = rates.diffusion * rates.time_scale
+    steps = 10 * spread**0.25
+    if rates.diffusion * interval > 0.1:
+        steps = max(steps, 16 * math.sqrt(spread))
+    return min(max(math.ceil(steps), 4), 12)

@@ -1,0 +1,4 @@
+"""Problems that are stated by a graph.
+
+May import: circuit.model.
+"""

@@ -1,0 +1,4 @@
+"""The travelling salesman: distances, networks and tours.
+
+May import: circuit.model.
+"""

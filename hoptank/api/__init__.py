@@ -1,0 +1,4 @@
+"""The commands as Python functions, and their results.
+
+May import: circuit, sim, designs.
+"""

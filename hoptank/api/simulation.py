@@ -1,0 +1,134 @@
+"""The commands, as functions. Each takes any source that `load` takes."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hoptank.circuit.errors import InputError
+from hoptank.circuit.model.rates import measure_rates
+from hoptank.circuit.netlist.as_written import as_written
+from hoptank.circuit.netlist.writer import write_deck, write_subcircuit
+from hoptank.circuit.network import builder
+from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.spice.deck import Deck
+from hoptank.circuit.values import choice, number, whole
+from hoptank.designs.effects import prepared
+from hoptank.sim.check.verdict import PART_TOLERANCE, Verdict
+from hoptank.sim.engines import MAX_VALUES, simulate
+from hoptank.sim.ngspice.cost import LOOPS
+from hoptank.sim.ngspice.trial import characterised
+from hoptank.sim.progress import Progress, silent
+from hoptank.sim.trace import Trace
+
+Settings = Mapping[str, Any] | None
+_TRACE_VALUES = 1_000_000
+# ngspice's diodes are no nearer than this to their formula.
+_FINEST_TOLERANCE = 1e-4
+
+
+def build(source: Any, *, seed: int = 0, format: str | None = None, settings: Settings = None) -> Circuit:
+    """The circuit's parts, in SI units."""
+    design = prepared("netlist", source, format, settings)
+    return builder.build(design.model, design.circuit, seed=seed)
+
+
+def netlist(
+    source: Any, *, subckt: bool = False, seed: int = 0, format: str | None = None, settings: Settings = None
+) -> Deck:
+    """A self-contained ngspice deck, or with `subckt` a subcircuit that has input, reset and output pins."""
+    design = prepared("netlist", source, format, settings)
+    circuit = builder.build(design.model, characterised(design.circuit), seed=seed, pins=subckt)
+    return write_subcircuit(circuit) if subckt else write_deck(circuit)
+
+
+def to_pyspice(source: Any, *, seed: int = 0, format: str | None = None, settings: Settings = None) -> Any:
+    """The same circuit as `netlist` writes, as a PySpice `Circuit`. `source` may also be what `build` returned."""
+    from hoptank.circuit.netlist import pyspice
+
+    circuit = (
+        source if isinstance(source, Circuit) else build(source, seed=seed, format=format, settings=settings)
+    )
+    return pyspice.to_pyspice(replace(circuit, hardware=characterised(circuit.hardware)))
+
+
+def run(
+    source: Any,
+    *,
+    engine: str = "ngspice",
+    runs: int | None = None,
+    samples: int | None = None,
+    loop: str = "auto",
+    seed: int = 0,
+    format: str | None = None,
+    settings: Settings = None,
+    progress: Progress = silent,
+) -> Trace:
+    """Simulate a design on "ngspice" or on the "reference" integrator.
+
+    The trace has `samples` evenly spaced times, by default enough to show the network's own time
+    scale. With `runs`, its arrays gain a leading axis of that length. `loop` is "open" or "closed" to
+    force how ngspice runs; "auto" takes the faster.
+    """
+    design = prepared("run", source, format, settings, engine)
+    model = design.model
+    if samples is None:
+        wanted = 1000 * round(model.duration / measure_rates(model).time_scale / 100)
+        samples = 1 + max(min(wanted, _TRACE_VALUES // model.size), 1000)
+    times = np.linspace(0, model.duration, whole("samples", samples, 2, MAX_VALUES // model.size))
+    trace = simulate(
+        model,
+        design.circuit,
+        times,
+        engine=engine,
+        seed=seed,
+        runs=1 if runs is None else runs,
+        loop=loop,
+        progress=progress,
+    )
+    return replace(trace, u=trace.u[0], x=trace.x[0]) if runs is None else trace
+
+
+def check(
+    source: Any,
+    *,
+    netlist: Deck | str | os.PathLike[str] | None = None,
+    full: bool = False,
+    part_tolerance: float = PART_TOLERANCE,
+    loop: str = "auto",
+    seed: int | None = None,
+    format: str | None = None,
+    settings: Settings = None,
+    progress: Progress = silent,
+) -> Verdict:
+    """Run the circuit in ngspice, and compare it with the mathematics.
+
+    Args:
+        netlist: a deck to check in place of the design's own, such as the path of one that you edited.
+        full: cover the whole run, however long it takes, and sample the law for longer.
+        part_tolerance: how far off a part of the deck may be, as a share.
+        loop: "open" or "closed" to force how ngspice runs; "auto" takes the faster.
+        seed: by default the deck's own, or 0.
+    """
+    design = prepared("check", source, format, settings)
+    deck = netlist if isinstance(netlist, Deck | None) else Deck.read(Path(netlist))
+    if seed is None:
+        seed = deck.header.seed if deck else 0
+    if not _FINEST_TOLERANCE <= number("part_tolerance", part_tolerance) <= 0.5:
+        raise InputError(
+            f"part_tolerance is {part_tolerance:g}; expected {_FINEST_TOLERANCE:g} to 0.5, where 0.05 is 5%"
+        )
+    circuit = builder.build(design.model, characterised(design.circuit), seed=seed)
+    if deck:
+        circuit = as_written(deck, design.model, circuit)
+    choice("loop", loop, LOOPS)
+    # Imported here, so that the other commands and bad input never wait for numba.
+    from hoptank.sim.check.cross_check import cross_check
+
+    verdict = cross_check(
+        design.model, circuit, deck, loop=loop, full=full, tolerance=part_tolerance, progress=progress
+    )
+    return replace(verdict, problem=design.problem)

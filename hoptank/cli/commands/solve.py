@@ -1,0 +1,36 @@
+"""Run an ensemble and print the best answer."""
+
+from argparse import ArgumentParser, Namespace
+
+from hoptank.api.solving import solve
+from hoptank.cli.options import add_loop
+from hoptank.cli.outcome import Outcome
+from hoptank.cli.report import add_report, reporting
+from hoptank.designs.design import Design
+from hoptank.sim.engines import ENGINES
+from hoptank.sim.progress import Progress
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--runs", type=int, metavar="K", help="default: 64, or 4 on ngspice")
+    parser.add_argument("--engine", choices=ENGINES, default="reference", help="default: reference")
+    add_loop(parser)
+    add_report(parser)
+    parser.add_argument(
+        "--optimum", type=float, metavar="VALUE", help="the best objective, if known, to count successes"
+    )
+
+
+def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
+    with reporting(args) as report:
+        solution = solve(
+            design,
+            runs=args.runs,
+            engine=args.engine,
+            loop=args.loop,
+            optimum=args.optimum,
+            seed=args.seed or 0,
+            progress=progress,
+        )
+        report(solution)
+    return Outcome(str(solution), solution.as_dict())

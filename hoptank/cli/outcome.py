@@ -1,0 +1,31 @@
+"""What a command hands back, and the files that it writes on the way."""
+
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from hoptank.circuit.model.model import Model
+from hoptank.output import replacing
+from hoptank.sim.theory.theorem import theorem_conditions
+
+
+class Outcome(NamedTuple):
+    """What to print for a person, what to print under `--json`, and the exit status."""
+
+    text: str
+    data: dict[str, Any]
+    status: int = 0
+
+
+def with_theorem(outcome: Outcome, model: Model) -> Outcome:
+    """The outcome with the conditions of the convergence theorem, which a person sees only where it cools."""
+    conditions = theorem_conditions(model)
+    low, high = model.temperature.extremes(model.duration)
+    cools = low < high and model.anneal.mode == "sample"
+    text = f"{outcome.text}\n{conditions}" if cools else outcome.text
+    return Outcome(text, outcome.data | {"theorem": conditions.as_dict()}, outcome.status)
+
+
+def output_file(path: Path | None) -> AbstractContextManager[TextIO | None]:
+    """The file that an option names, if it was given."""
+    return nullcontext() if path is None else replacing(path)

@@ -1,1 +1,0 @@
-"""One module a command. Its docstring is its help, `configure` adds its options, and `execute` runs it."""

@@ -1,0 +1,144 @@
+"""From whatever a user has to a design."""
+
+import os
+import tomllib
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hoptank.circuit.errors import DesignNote, InputError, located
+from hoptank.circuit.formats.dimod_models import from_dimod, is_dimod_model
+from hoptank.circuit.formats.files import read_problem
+from hoptank.circuit.inputs import protect, read_text
+from hoptank.circuit.model.energy import Energy, Quadratic
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.problems.graphs.maxcut import MaxCut
+from hoptank.circuit.problems.problem import Problem
+from hoptank.circuit.problems.programs.constrained import Constrained
+from hoptank.circuit.values import alternatives, set_fields
+from hoptank.designs.builtins import BUILTINS, builtin
+from hoptank.designs.design import Design
+from hoptank.designs.tables import (
+    TABLES,
+    Table,
+    check_keys,
+    current,
+    energy_from,
+    key_path,
+    lowered,
+    problem_from,
+    revised,
+    with_settings,
+)
+
+_FILE_KEYS = ("file", "format")
+
+
+def load(source: Any, *, format: str | None = None, settings: Mapping[str, Any] | None = None) -> Design:
+    """The design that `source` stands for, checked.
+
+    Args:
+        source: a built-in's name; the path of a TOML design or a problem file; a `Design`, an energy or
+            a problem; a dimod model; a networkx graph, for its Max-Cut; or a coupling matrix, dense or sparse.
+        format: the problem file's format, where its extension doesn't name one.
+        settings: values by `table.key`, such as `{"anneal.duration": 50}`. They override the source's own.
+    """
+    if _is_design_file(source, format):
+        text = read_text(protect(Path(source)))
+        with located(f"{source}: "):
+            tables = _anchored(_parse(text), Path(source).parent)
+            return _checked(_from_tables(with_settings(tables, settings or {}), Path(source).parent))
+    tables = check_keys(with_settings({}, settings or {}), TABLES, "the design")
+    if any(key_path(name)[:2] == ["problem", "variables"] and key_path(name)[2:] for name in settings or {}):
+        return _with_variables(load(source, format=format), settings or {})
+    if isinstance(source, str | os.PathLike):
+        return _checked(_named(os.fspath(source), format, Path(), tables))
+    return _checked(revised(_as_design(source), tables))
+
+
+def _with_variables(design: Design, settings: Mapping[str, Any]) -> Design:
+    """A setting for one variable leaves the others as they are."""
+    variables = design.problem.variables if isinstance(design.problem, Constrained) else ()
+    tables = {"problem": {"variables": {variable.name: variable for variable in variables}}}
+    return _checked(revised(design, with_settings(tables, settings)))
+
+
+def _checked(design: Design) -> Design:
+    design.model  # noqa: B018  (building the model checks the tables against each other)
+    return design
+
+
+def _is_design_file(source: Any, format: str | None) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return format.lower() == "toml" if format else Path(source).suffix.lower() == ".toml"
+
+
+def _parse(text: str) -> Table:
+    try:
+        return lowered(tomllib.loads(text))
+    except InputError:
+        raise
+    # tomllib lets a plain ValueError through for a number of thousands of digits.
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {str(error).partition('; use sys')[0]}") from None
+
+
+def _anchored(tables: Table, folder: Path) -> Table:
+    """A design file names its op-amp's file from its own folder."""
+    match tables:
+        case {"circuit": {"opamp_file": str(name)}} if name.lower() != "none":
+            return with_settings(tables, {"circuit.opamp_file": folder / name})
+    return tables
+
+
+def _from_tables(tables: Table, folder: Path) -> Design:
+    check_keys(tables, TABLES, "the design")
+    for place in ("energy", "problem"):
+        table = tables.get(place)
+        if not (isinstance(table, dict) and "file" in table):
+            continue
+        if not isinstance(name := table["file"], str):
+            raise InputError(f"{place}.file is {name!r:.60}; expected a path in quotes")
+        if place == "energy":
+            check_keys(table, _FILE_KEYS, "energy, with a file,")
+        rest = _without(tables, place) | ({place: _without(table, *_FILE_KEYS)} if place == "problem" else {})
+        return _named(name, table.get("format"), folder, rest)
+    if "energy" not in tables and "problem" in tables:
+        return revised(problem_from(tables["problem"]), _without(tables, "problem"))
+    energy = energy_from(tables.get("energy", {}), "energy", others=_FILE_KEYS)
+    return revised(Design(energy), _without(tables, "energy"))
+
+
+def _without(table: Table, *keys: str) -> Table:
+    return {key: value for key, value in table.items() if key not in keys}
+
+
+def _as_design(source: Any) -> Design | Problem:
+    if isinstance(source, Design | Problem):
+        return current(source) if isinstance(source, Design) else source
+    if isinstance(source, Model):
+        return Design.of(source)
+    if isinstance(source, Energy):
+        return Design(source)
+    if is_dimod_model(source):
+        return from_dimod(source)
+    # A networkx graph is known by its `adj`, to spare everyone else the import.
+    return MaxCut(source) if hasattr(source, "adj") else Design(Quadratic(source))
+
+
+def _named(name: str, format: str | None, folder: Path, tables: Table) -> Design:
+    path = folder / name
+    if format is None and (make := builtin(name)):
+        if not os.path.lexists(path) or path.is_dir():
+            return revised(make(), tables)
+        warnings.warn(f"{path} is a file, so it is read in place of the built-in", DesignNote, stacklevel=2)
+    if name.replace("-", "_").isidentifier() and not os.path.lexists(path):
+        raise InputError(f"{name!r} is neither a file nor a built-in; {alternatives(name, BUILTINS)}")
+    options = check_keys(tables.get("problem", {}), tables.get("problem", {}), "problem")
+    how = {key: options.get(key) for key in ("instance", "columns", "sense")}
+    stated, reading = read_problem(protect(path), format, **how)
+    design = revised(_as_design(stated), tables | {"problem": _without(options, "instance", "columns")})
+    set_fields(design, reading=reading)
+    return design

@@ -1,0 +1,234 @@
+"""The tables of a design file, and `--set`, applied to a design."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+from hoptank.circuit.errors import InputError, located
+from hoptank.circuit.formats.tables.problem_arrays import STATED_BY
+from hoptank.circuit.model.energy import Energy, Penalty, Quadratic
+from hoptank.circuit.model.schedule import KINDS, Schedule
+from hoptank.circuit.problems.problem import Problem
+from hoptank.circuit.problems.programs.program import BaseProgram
+from hoptank.circuit.values import alternatives, choice
+from hoptank.designs.design import Design
+from hoptank.designs.fingerprint import fingerprint
+
+TABLES = ("problem", "energy", "neuron", "anneal", "circuit")
+Table = dict[str, Any]
+# Keys of `[problem]` that say how answers are counted, and leave the network alone.
+_SCORING = ("optimum", "tolerance")
+# Fields of a problem that only `solve` sets.
+_OF_RETRIES = ("readings", "trying")
+
+
+def lowered(value: Any, place: str = "") -> Any:
+    """Nested tables with their keys in lower case, except for the names of variables."""
+    if isinstance(value, list) and any(isinstance(item, Mapping) for item in value[:1]):
+        return [lowered(item, place) for item in value]
+    if not isinstance(value, Mapping):
+        return value
+    if place.lower() == "problem.variables.":
+        return {name: lowered(kind) for name, kind in value.items()}
+    table = {str(key).lower(): lowered(item, f"{place}{key}.") for key, item in value.items()}
+    if len(table) < len(value):
+        raise InputError(
+            f"{place.rstrip('.') or 'the design'} has the same key twice, in different letter case"
+        )
+    return table
+
+
+def key_path(name: str) -> list[str]:
+    """The parts of `table.key`, in lower case except for the name of a variable."""
+    words = [word.strip() for word in name.split(".")]
+    path = [word.lower() for word in words]
+    if len(path) < 2:
+        raise InputError(f"the setting {name!r} has no table; write it like anneal.duration")
+    if path[:2] == ["problem", "variables"]:
+        path[2:3] = words[2:3]
+    return path
+
+
+def with_settings(tables: Table, settings: Mapping[str, Any]) -> Table:
+    """`tables` with each `table.key` of `settings` set to its value."""
+    for name, value in settings.items():
+        path = key_path(name)
+        tables = _with(tables, path, lowered(value, f"{'.'.join(path)}."))
+    return tables
+
+
+def check_keys(table: Any, keys: Collection[str], place: str) -> Table:
+    """`table`, if it is one and has no key but `keys`."""
+    if not isinstance(table, dict):
+        raise InputError(f"{place} is {table!r:.60}; expected a table")
+    for key in table:
+        if key not in keys:
+            raise InputError(f"{place} has no key {key!r}; {alternatives(key, keys)}")
+    return table
+
+
+def revised(source: Design | Problem, tables: Table) -> Design:
+    """A design, or a problem's default one, with the values in `tables` in place of its own."""
+    rest = {name: table for name, table in tables.items() if name != "problem"}
+    design = _reposed(source, tables.get("problem", {}))
+    changes = {name: _updated(getattr(design, name), table, name) for name, table in rest.items()}
+    return dataclasses.replace(design, revisions=(*design.revisions, rest), **changes) if changes else design
+
+
+def problem_from(table: Any) -> Problem:
+    """The problem that a `[problem]` table states. Its kind follows from its keys."""
+    key = next((key for key in STATED_BY if key in check_keys(table, table, "problem")), None)
+    if key is None:
+        raise InputError(f"problem needs one of the keys file, {', '.join(STATED_BY)}")
+    return _built(STATED_BY[key], table, "problem")
+
+
+def _reposed(source: Design | Problem, table: Any) -> Design:
+    """The design of `source` after a change to its problem. Earlier revisions carry over."""
+    if table == {}:
+        return source if isinstance(source, Design) else Design.of(source)
+    problem = source.problem if isinstance(source, Design) else source
+    if problem is None:
+        raise InputError("this design is a bare energy, so it has no problem to change")
+    changed = set(check_keys(table, ("sense", *_SCORING, *problem.options), "problem"))
+    # What `solve` learnt about the old problem says nothing of the new one.
+    afresh: Table = {"readings": ()} if isinstance(problem, BaseProgram) and changed - {*_SCORING} else {}
+    with located("problem."):
+        posed = dataclasses.replace(problem, **table, **afresh)
+    if posed.sense == problem.sense:
+        changed.discard("sense")
+    if "optimum" not in changed and changed - {"tolerance", "preset", "colours", "strictness", "slack"}:
+        posed = dataclasses.replace(posed, optimum=None)
+    if isinstance(source, Problem):
+        return Design.of(posed)
+    return (
+        refitted(source, posed)
+        if changed - {*_SCORING}
+        else dataclasses.replace(source, problem=posed, encoded=posed)
+    )
+
+
+def current(design: Design) -> Design:
+    """The design with a network for its problem, should that have been replaced in Python."""
+    old, new = design.encoded, design.problem
+    if old is None or new is None or old is new:
+        return design
+    before, after = (
+        fingerprint(dataclasses.replace(each, optimum=None, tolerance=None)) for each in (old, new)
+    )
+    return design if before == after else refitted(design, new)
+
+
+def refitted(design: Design, problem: Problem) -> Design:
+    """The network for another problem, with the same hardware, the same revisions and the same edits made in Python."""
+
+    def unedited(posed: Problem) -> Design:
+        tables = (
+            {name: table for name, table in each.items() if name != "circuit"} for each in design.revisions
+        )
+        return reduce(revised, tables, Design.of(posed))
+
+    before, after = unedited(design.encoded or design.posed), unedited(problem)
+    if fingerprint(design.energy) != fingerprint(before.energy):
+        raise InputError(
+            "the design's energy is no longer its problem's, so the problem can't be changed under it"
+        )
+    parts = {
+        name: dataclasses.replace(
+            getattr(after, name), **_edits(getattr(design, name), getattr(before, name))
+        )
+        for name in ("neuron", "anneal")
+    }
+    return dataclasses.replace(design, energy=after.energy, problem=problem, encoded=problem, **parts)
+
+
+def _edits(part: Any, original: Any) -> Table:
+    now = {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+    return {
+        key: value for key, value in now.items() if fingerprint(value) != fingerprint(getattr(original, key))
+    }
+
+
+def energy_from(table: Any, place: str, others: Sequence[str] = ()) -> Energy:
+    """The energy that a table states. `others` are keys that would have been read elsewhere."""
+    keys = ("coupling", "bias", "offset", "penalties", "expression", "terms", "size", *others)
+    stated = [key for key in ("coupling", "expression", "terms") if key in check_keys(table, keys, place)]
+    if len(stated) != 1:
+        raise InputError(
+            f"{place} needs exactly one of {', '.join(('coupling', 'expression', 'terms', *others[:1]))}"
+        )
+    if stated == ["coupling"]:
+        return _built(Quadratic, table, place)
+    from hoptank.circuit.model.smooth import Smooth
+
+    return _built(Smooth if stated == ["expression"] else Smooth.from_terms, table, place)
+
+
+def _with(table: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    table = table if isinstance(table, dict) else {}
+    inner = table.get(path[0])
+    if path[0] == "variables" and isinstance(inner, list) and all(isinstance(name, str) for name in inner):
+        inner = dict.fromkeys(inner, "binary")
+    return table | {path[0]: _with(inner, path[1:], value)}
+
+
+def _built(make: Callable[..., Any], table: Any, place: str) -> Any:
+    """`make(**table)`, with the keys checked against its signature."""
+    parameters = {
+        key: each for key, each in inspect.signature(make).parameters.items() if key not in _OF_RETRIES
+    }
+    arguments = {
+        key: _value(key, item, None, place) for key, item in check_keys(table, parameters, place).items()
+    }
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in arguments:
+            raise InputError(f"{place} needs the key {key}")
+    with located(f"{place}."):
+        return make(**arguments)
+
+
+def _updated(part: Any, table: Any, place: str) -> Any:
+    keys = [field.name for field in dataclasses.fields(part)]
+    changes = {
+        key: _value(key, item, getattr(part, key), place)
+        for key, item in check_keys(table, keys, place).items()
+    }
+    with located(f"{place}."):
+        return dataclasses.replace(part, **changes)
+
+
+def _value(key: str, value: Any, current: Any, place: str) -> Any:
+    """A key's value, with the tables in it turned into what they describe."""
+    place = f"{place}.{key}"
+    if key == "penalties":
+        items = value if isinstance(value, list | tuple) else [value]
+        return [
+            item if isinstance(item, Penalty) else _built(Penalty, item, f"{place}[{k}]")
+            for k, item in enumerate(items)
+        ]
+    if key == "inputs":
+        waves = check_keys(value, value, place).items()
+        return dict(current) | {
+            int(i) if i.isdecimal() and len(i) < 10 else i: _schedule(wave, None, f"{place}.{i}")
+            for i, wave in waves
+        }
+    if key in ("temperature", "gamma"):
+        return _schedule(value, current, place)
+    if key in ("auxiliary", "unimodal") and (isinstance(value, dict) or key == "unimodal"):
+        return value if isinstance(value, Energy) else energy_from(value, place)
+    return value
+
+
+def _schedule(value: Any, current: Any, place: str) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if "kind" in value:
+        kind = KINDS[choice(f"{place}.kind", value["kind"], KINDS)]
+        return _built(kind, {key: item for key, item in value.items() if key != "kind"}, place)
+    if isinstance(current, Schedule):
+        return _updated(current, value, place)
+    raise InputError(f"{place} needs the key kind: one of {', '.join(KINDS)}")

@@ -1,1 +1,0 @@
-"""The compiled inner loops of the reference integrator. Importing one loads numba."""

@@ -1,0 +1,27 @@
+"""The two calls between ngspice's shared library and the open-loop worker that are too frequent for Python."""
+
+from typing import Any
+
+from numba.types import CPointer, double, int32, int64, uint8, void
+
+from hoptank.sim.compiling import callback
+
+_NAME = len("vfollow")
+
+
+@callback(CPointer(double), double, CPointer(uint8), int32, CPointer(double), returns=int32)
+def follow(volts: Any, time: float, name: Any, library: int, forecast: Any) -> int:
+    """ngspice asks for `Vfollow<k>`. `forecast` holds a time, then a parabola about it for each source."""
+    k, place = 0, _NAME
+    while name[place]:
+        k, place = 10 * k + name[place] - 48, place + 1
+    ahead = time - forecast[0]
+    volts[0] = forecast[3 * k + 1] + ahead * (forecast[3 * k + 2] + ahead * forecast[3 * k + 3])
+    return 0
+
+
+@callback(CPointer(CPointer(double)), CPointer(int64), int64, CPointer(double), returns=void)
+def gather(vectors: Any, wanted: Any, count: int, out: Any) -> None:
+    """Copy out the wanted values. Each of ngspice's records is a pointer to a name, then the value."""
+    for k in range(count):
+        out[k] = vectors[wanted[k]][1]

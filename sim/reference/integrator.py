@@ -1,0 +1,230 @@
+"""The reference integrator. It starts from the mathematics, and never from the circuit."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from threadpoolctl import threadpool_limits
+
+from hoptank.circuit.errors import InputError
+from hoptank.circuit.model.dynamics import Dynamics
+from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.rates import noise_interval, reference_step, search_lead
+from hoptank.circuit.network.as_built import AsBuilt
+from hoptank.circuit.seeds import stream
+from hoptank.circuit.values import Array
+from hoptank.sim.errors import SimulatorError
+from hoptank.sim.parallel import run_all
+from hoptank.sim.progress import Progress, silent
+from hoptank.sim.reference.implicit import Rectified, Stepper
+from hoptank.sim.reference.kernels import held, ito, ode, sphere
+from hoptank.sim.reference.tape import Tape, compile_tape
+from hoptank.sim.trace import Trace
+
+TOLERANCE = 1e-8
+MAX_STEPS = 1e10
+_STAGE = "reference"
+# Multiply-adds a run in one leg.
+_WORK_PER_LEG = 1e8
+# A kernel pauses this often, to report progress and hear Ctrl-C, and first after this many multiply-adds a run.
+_PAUSE_SECONDS = 0.1
+_WORK_TO_FIRST_PAUSE = 2e6
+
+
+def simulate(
+    model: Model,
+    times: Array,
+    *,
+    seed: int,
+    runs: int,
+    built: AsBuilt | None = None,
+    progress: Progress = silent,
+) -> Trace:
+    """An ensemble of a model's runs at `times`, which start at 0, or of its as-built model if `built` is given."""
+    dynamics = built.dynamics if built else Dynamics.of(model)
+    starts = model.starts(seed, runs) + (built.start_shift if built else 0.0)
+    run = partial(integrate, dynamics, starts, times, seed=seed, progress=progress)
+    if not model.noisy:
+        return run(step=math.inf)
+    step = reference_step(model) / (built.speedup(model) if built else 1.0)
+    if model.anneal.mode == "sample":
+        return run(step=step)
+    return run(step=step, noise_interval=noise_interval(model), lead=search_lead(model), precision=np.float32)
+
+
+def integrate(
+    dynamics: Dynamics,
+    starts: Array,
+    times: Array,
+    *,
+    step: float,
+    order: int = 2,
+    noise_interval: float | None = None,
+    lead: float = 0.5,
+    precision: DTypeLike = np.float64,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Trace:
+    """Solve a network's equation from each row of `starts`, and sample it at `times`.
+
+    Under noise, steps are fixed, and no longer than `step`. Wherever the temperature stays at 0 they are
+    adaptive. A run's result depends on the seed and on its place in `starts`, not on the cores.
+
+    Args:
+        order: the weak order, 1 or 2, under white noise.
+        noise_interval: how long each noise sample is held, as in a circuit. If None, the noise is white and
+            the equation is Ito's.
+        lead: under held noise, how far into each step the force is forecast. See `held.Steps`.
+    """
+    if noise_interval:
+        steps = held.Steps(noise_interval, float(np.ceil(noise_interval / step * (1 - 1e-9))), lead)
+        step = noise_interval / steps.per_interval
+    stop = float(times[-1])
+    if stop / step > MAX_STEPS:
+        raise InputError(
+            f"a run of {stop:g} takes {stop / step:.2g} steps, and the limit is {MAX_STEPS:g}; shorten anneal.duration"
+        )
+    if stiff := Rectified.of(dynamics, stop):
+        # Between so many small factorisations, threads spend ten times as long waiting as they save.
+        with threadpool_limits(1, "blas"):
+            u = np.array([_slide(stiff, times, start.copy(), progress) for start in starts])
+        return Trace(time=times, u=u, x=dynamics.outputs(u), engine="reference", seed=seed)
+    tape = compile_tape(dynamics, stop)
+    rough = tape if precision == np.float64 else compile_tape(dynamics, stop, precision)
+    stops, cuts = _itinerary(dynamics, times, math.ceil(stop / step * tape.work / _WORK_PER_LEG))
+    warm = dynamics.temperature(stops) > 0
+    saved = np.searchsorted(stops, times)
+    keys = stream(seed, "noise").integers(2**64, size=len(starts), dtype=np.uint64)
+    u = np.empty((len(starts), len(times), starts.shape[1]))
+
+    width = sphere.WIDTH if warm.any() and len(starts) > 2 else 1
+
+    def run_block(runs: slice, report: Progress) -> None:
+        state, own_keys = starts[runs].copy(), np.resize(keys[runs], width)
+        white = ito.Sources.of(rough, own_keys)
+
+        def noisy_from(t: float) -> Callable[..., None]:
+            block = sphere.Block.at(rough, state, width)
+            if noise_interval:
+                return partial(held.integrate, rough, steps, block, held.Sources.at(rough, own_keys, t))
+            return partial(ito.integrate, rough, step, order, block, white)
+
+        carry = None
+        for first, last in pairwise(cuts):
+            leg = stops[first : last + 1]
+            path = np.repeat(state[:, None], len(leg), axis=1)
+            if warm[first] or warm[first + 1]:
+                carry = carry or noisy_from(leg[0])
+                place, allowances = np.array([1, 0]), _allowances(tape)
+                while place[0] < len(leg):
+                    report(_STAGE, leg[place[0] - 1] / stop)
+                    carry(leg, path, place, next(allowances))
+                state = path[:, -1].copy()
+            else:
+                carry, quiet = None, np.zeros(path.shape[1:])
+                for run in range(len(state)):
+                    for t in _follow(tape, leg, quiet, None, path[run], state[run], ode.Work.of(tape)):
+                        report(_STAGE, t / stop)
+            wanted = slice(*np.searchsorted(saved, [first, last + 1]))
+            u[runs, wanted] = path[:, saved[wanted] - first]
+        report(_STAGE, 1.0)
+
+    run_all(run_block, [slice(k, k + width) for k in range(0, len(starts), width)], progress)
+    return Trace(time=times, u=u, x=dynamics.outputs(u), engine="reference", seed=seed)
+
+
+def replay(
+    tape: Tape, trace: Trace, u: Array, restart: NDArray[np.bool_] | None, progress: Progress
+) -> Array:
+    """u at a circuit's own time points, driven by the noise that the circuit recorded.
+
+    `u` holds the start, and is left holding the state to go on from. Where `restart[k]`, the step
+    after `trace.time[k]` sets out from the circuit's own state.
+    """
+    noise = np.zeros_like(trace.u) if trace.noise is None else trace.noise
+    path, work = trace.u.copy(), ode.Work.of(tape)
+    path[0] = u
+    for t in _follow(tape, trace.time, noise, restart, path, u, work):
+        progress("replay", (t - trace.time[0]) / (trace.time[-1] - trace.time[0]))
+    return path
+
+
+def replay_stiff(
+    network: Rectified, trace: Trace, u: Array, restart: NDArray[np.bool_] | None, progress: Progress
+) -> Array:
+    """`replay`, for a stiff network of linear amplifiers. Such a network has no noise."""
+    path, stepper, last = trace.u.copy(), Stepper(network), len(trace.time) - 1
+    path[0] = u
+    restarts = np.flatnonzero(False if restart is None else restart)
+    for first, end in pairwise(np.unique([0, *restarts, last])):
+        for _ in stepper.follow(trace.time[first : end + 1], u, path[first : end + 1]):
+            progress("replay", first / last)
+        if restart is not None and restart[end]:
+            u[:] = trace.u[end]
+    return path
+
+
+def slopes(tape: Tape, times: Array, u: Array, noise: Array) -> Array:
+    """du/dt at each of `times`, for that row of `u` and of `noise`."""
+    out, rows = np.empty_like(u), ode.Work.of(tape).rows
+    stride = next(_allowances(tape))
+    for leg in (slice(first, first + stride) for first in range(0, len(times), stride)):
+        ode.slopes_along(tape, times[leg], u[leg], noise[leg], rows, out[leg])
+    return out
+
+
+def _slide(network: Rectified, times: Array, u: Array, progress: Progress) -> Array:
+    path = np.repeat(u[None], len(times), axis=0)
+    for t in Stepper(network).follow(times, u, path):
+        progress(_STAGE, t / times[-1])
+    return path
+
+
+def _follow(
+    tape: Tape,
+    times: Array,
+    noise: Array,
+    restart: NDArray[np.bool_] | None,
+    path: Array,
+    u: Array,
+    work: ode.Work,
+) -> Iterator[float]:
+    """`ode.follow` to the end. Before each stretch of work, it yields the last of `times` that it has reached."""
+    restart = np.zeros(len(times), dtype=bool) if restart is None else restart
+    reached, allowances = 1, _allowances(tape)
+    while reached < len(times):
+        yield float(times[reached - 1])
+        reached, stuck = ode.follow(
+            tape, times, noise, restart, path, u, TOLERANCE, work, reached, next(allowances)
+        )
+        if stuck:
+            raise SimulatorError(
+                f"the reference integrator could not get past t = {times[reached - 1]:g}, where |u| is"
+                f" {np.abs(u).max():.3g}: the network diverges, or is too stiff"
+            )
+
+
+def _allowances(tape: Tape) -> Iterator[int]:
+    """How many steps a kernel may take in each call, going by how long the last took. No result depends on them."""
+    steps = least = math.ceil(_WORK_TO_FIRST_PAUSE / tape.work)
+    while True:
+        began = time.perf_counter()
+        yield steps
+        steps = max(least, int(steps * _PAUSE_SECONDS / (time.perf_counter() - began + 1e-4)))
+
+
+def _itinerary(dynamics: Dynamics, times: Array, parts: int) -> tuple[Array, NDArray[np.int64]]:
+    """Every time to stop at, and the indices that cut them into legs: short ones, each all warm or all cold."""
+    stop = float(times[-1])
+    marks = np.linspace(0, stop, max(parts, 1) + 1)
+    corners = [schedule.landmarks(stop) for schedule in (dynamics.temperature, *dynamics.force.schedules)]
+    stops = np.unique(np.concatenate([times, marks, *corners]))
+    warm = dynamics.temperature(stops) > 0
+    changes = np.flatnonzero(np.diff(warm[:-1] | warm[1:])) + 1
+    return stops, np.unique(
+        np.concatenate([np.searchsorted(stops, marks), changes, np.arange(0, len(stops), 1000)])
+    )

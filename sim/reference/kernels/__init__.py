@@ -1,0 +1,4 @@
+"""The reference's compiled loops.
+
+May import: circuit.model.neuron.
+"""

@@ -1,0 +1,116 @@
+"""The Ito equation, for many runs side by side.
+
+White noise and its extra drift move a neuron's (r, s) exactly as Brownian motion on a unit sphere moves
+a point's distance from the axis and its height. The force alone shifts v. Steps alternate between the two
+(Strang splitting), and both keep the point on the sphere.
+
+With two evaluations of the force a step, the weak order is 2; with one, it is 1.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptank.circuit.values import Array, Indices
+from hoptank.sim.compiling import inlined, kernel
+from hoptank.sim.reference.kernels import lanes
+from hoptank.sim.reference.kernels.lanes import get, put
+from hoptank.sim.reference.kernels.normals import PER_WORD, draw, normal
+from hoptank.sim.reference.kernels.rows import level
+from hoptank.sim.reference.kernels.sphere import Block, Points, find_forces, record
+from hoptank.sim.reference.tape import Tape
+
+# A step shifts v by at most this. Beyond it, cosh - sinh would cancel to nothing in float32.
+_MAX_SHIFT = 8.0
+
+
+class Sources(NamedTuple):
+    """The random generators of a block of runs, and room for one step's draws."""
+
+    counters: NDArray[np.uint64]
+    picks: NDArray[Any]
+
+    @staticmethod
+    def of(tape: Tape, keys: NDArray[np.uint64]) -> "Sources":
+        rows = 2 * len(tape.width) + PER_WORD
+        return Sources(keys.copy(), lanes.zeros(rows, len(keys), tape.weight.dtype))
+
+
+@kernel
+def integrate(
+    tape: Tape,
+    step: float,
+    order: int,
+    block: Block,
+    sources: Sources,
+    times: Array,
+    path: Array,
+    place: Indices,
+    allowance: int,
+) -> None:
+    """Carry a block through `times`, writing u to `path`, shape (runs, times, neurons).
+
+    It pauses after `allowance` steps. `place` holds the index of the next time, and the steps taken towards it.
+    """
+    for k in range(place[0], len(times)):
+        steps = max(1, int(np.ceil((times[k] - times[k - 1]) / step - 1e-9)))
+        h = (times[k] - times[k - 1]) / steps
+        for j in range(place[1], steps + 1):
+            if not allowance:
+                place[1] = j
+                return
+            allowance -= 1
+            t = times[k - 1] + j * h
+            # The two half steps of noise that meet between steps are taken as one.
+            before, after = h / 2 if j > 0 else 0.0, h / 2 if j < steps else 0.0
+            _diffuse(tape, t + (after - before) / 2, before + after, order, block.state, sources)
+            # The midpoint rule: a half step to the middle, then a whole one with the force from there.
+            for stage in range(2 - order, 2 if j < steps else 0):
+                at = block.trial if order == 2 and stage == 1 else block.state
+                find_forces(tape, t + stage * h / 2, at, block.rows)
+                _shift(tape, h if stage else h / 2, block, block.state if stage else block.trial)
+        record(tape, block.state, block.rows, path, k)
+        place[0], place[1] = k + 1, 0
+
+
+@inlined
+def _shift(tape: Tape, h: float, block: Block, to: Points) -> None:
+    """Shift v by the force over `h`, through the addition theorems of tanh and sech."""
+    size, rows = len(to.s), block.rows
+    for i in range(size):
+        shift = h * tape.speed[i] * get(rows, len(rows) - size + i)
+        shift = lanes.least(lanes.most(shift, -_MAX_SHIFT), _MAX_SHIFT)
+        sinh = shift * (1.0 + (1 / 6) * shift * shift)
+        cosh = lanes.sqrt(1.0 + sinh * sinh)
+        s = get(block.state.s, i)
+        shrink = 1.0 / (cosh + s * sinh)
+        put(to.s, i, (s * cosh + sinh) * shrink)
+        put(to.r, i, get(block.state.r, i) * shrink)
+
+
+@inlined
+def _diffuse(tape: Tape, t: float, h: float, order: int, state: Points, sources: Sources) -> None:
+    """A Gaussian step in the sphere's tangent plane, projected back stereographically."""
+    size = len(state.s)
+    draw(sources.counters, sources.picks, order * size)
+    spread = 2 * level(tape, 0, t) * h / tape.half_range
+    for i in range(size):
+        variance = spread * tape.speed[i]
+        # The projection shortens a step; this restores the heat kernel's moments to second order.
+        stretch = 1 + variance / 2
+        # The noise moves the point along its meridian, and the extra drift is the effect of moving across it.
+        along = tape.noise_speed[i] * np.sqrt(spread * stretch) * normal(get(sources.picks, i))
+        across2 = lanes.like(state.s, tape.drift_gain[i] * variance * stretch)
+        if order == 2:
+            across = normal(get(sources.picks, size + i))
+            across2 = across2 * across * across
+        quarter = 0.25 * (along * along + across2)
+        keep, scale = 1.0 - quarter, 1.0 / (1.0 + quarter)
+        s, r = get(state.s, i), get(state.r, i)
+        s, r = keep * s + along * r, keep * r - along * s
+        r2 = r * r + across2
+        # A step of Newton's iteration towards unit length stops rounding errors from building up.
+        scale = scale * (1.5 - 0.5 * scale * scale * (s * s + r2))
+        put(state.s, i, s * scale)
+        put(state.r, i, lanes.sqrt(r2) * scale)

@@ -1,0 +1,93 @@
+"""Running a tape's rows, for several runs side by side."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptank.sim.compiling import inlined, kernel
+from hoptank.sim.reference import tape as ops
+from hoptank.sim.reference.kernels.lanes import get, least, like, put
+from hoptank.sim.reference.tape import Tape
+from hoptank.sim.reference.tiles import Tiles
+
+# Unsigned indices spare each access the test for a negative one.
+_ONE = np.uint64(1)
+
+
+@inlined
+def level(tape: Tape, schedule: int, t: float) -> float:
+    """A schedule's value at `t`."""
+    knots, levels = tape.knots, tape.levels
+    low, high = tape.first_knot[schedule], tape.first_knot[schedule + 1] - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if knots[middle] <= t else (low, middle)
+    share = min(max((t - knots[low]) / (knots[high] - knots[low]), 0.0), 1.0)
+    return (1 - share) * levels[low] + share * levels[high]
+
+
+@inlined
+def evaluate(tape: Tape, t: float, rows: NDArray[Any]) -> None:
+    """Fill in `rows` from the outputs at its top, and from any inputs."""
+    source, weight, first = tape.source, tape.weight, len(tape.width)
+    for k, operation in enumerate(tape.operation):
+        entry, stop = np.uint64(tape.start[k]), np.uint64(tape.start[k + 1])
+        if operation == ops.PRODUCT:
+            put(rows, first + k, get(rows, source[entry]) * get(rows, source[entry + _ONE]))
+        elif operation == ops.CONTROL:
+            put(rows, first + k, level(tape, int(tape.bias[k]), t))
+        elif operation != ops.INPUT:
+            # Two sums, so that each multiply-add needn't wait for the one before.
+            even, odd = like(rows, tape.bias[k]), like(rows, 0.0)
+            while entry + _ONE < stop:
+                even = even + weight[entry] * get(rows, source[entry])
+                odd = odd + weight[entry + _ONE] * get(rows, source[entry + _ONE])
+                entry += _ONE + _ONE
+            if entry < stop:
+                even = even + weight[entry] * get(rows, source[entry])
+            put(rows, first + k, least(even + odd, 0.0) if operation == ops.RECTIFY else even + odd)
+            if operation > ops.RECTIFY:
+                runs = rows[first + k].run
+                for run in range(len(runs)):
+                    runs[run] = _apply(operation, float(runs[run]))
+    _add_tiles(tape.tiles, rows[len(rows) - first :], rows)
+
+
+@inlined
+def _add_tiles(tiles: Tiles, force: NDArray[Any], rows: NDArray[Any]) -> None:
+    for k in range(len(tiles.targets)):
+        to = tiles.targets[k]
+        a, b, c, d = get(force, to[0]), get(force, to[1]), get(force, to[2]), get(force, to[3])
+        for entry in range(np.uint64(tiles.start[k]), np.uint64(tiles.start[k + 1])):
+            x, weight = get(rows, tiles.source[entry]), tiles.weight[entry]
+            a, b, c, d = a + weight[0] * x, b + weight[1] * x, c + weight[2] * x, d + weight[3] * x
+        put(force, to[0], a)
+        put(force, to[1], b)
+        put(force, to[2], c)
+        put(force, to[3], d)
+
+
+@kernel
+def _apply(operation: int, value: float) -> float:
+    if operation == ops.RECIPROCAL:
+        return 1 / value
+    if operation == ops.SQRT:
+        return np.sqrt(value)
+    if operation == ops.EXP:
+        return np.exp(value)
+    if operation == ops.LOG:
+        return np.log(value)
+    if operation == ops.SIN:
+        return np.sin(value)
+    if operation == ops.COS:
+        return np.cos(value)
+    if operation == ops.TAN:
+        return np.tan(value)
+    if operation == ops.ARCTAN:
+        return np.arctan(value)
+    if operation == ops.SINH:
+        return np.sinh(value)
+    if operation == ops.COSH:
+        return np.cosh(value)
+    return np.tanh(value)

@@ -1,0 +1,75 @@
+"""The state of many noisy runs side by side, in a form that cannot overflow.
+
+Each neuron is a point (r, s) on a unit circle, with s = tanh(v) and r = sech(v). Near a rail, s rounds
+to 1 and r keeps the precision.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hoptank.circuit.values import Array
+from hoptank.sim.compiling import inlined
+from hoptank.sim.reference.kernels import lanes
+from hoptank.sim.reference.kernels.lanes import get, put
+from hoptank.sim.reference.kernels.rows import evaluate
+from hoptank.sim.reference.tape import Tape
+
+#: How many runs a block carries side by side, unless it has only one.
+WIDTH = 32
+
+
+class Points(NamedTuple):
+    """A row of s and a row of r for each neuron."""
+
+    s: NDArray[Any]
+    r: NDArray[Any]
+
+
+class Block(NamedTuple):
+    """The state and work space of up to `WIDTH` runs.
+
+    Attributes:
+        trial: a state part of the way through a step.
+        rows: the tape's rows, which end with the force on each neuron.
+    """
+
+    state: Points
+    trial: Points
+    rows: NDArray[Any]
+
+    @staticmethod
+    def at(tape: Tape, u: Array, width: int) -> "Block":
+        """Runs that start from `u`, shape (runs, neurons). Spare lanes repeat them."""
+        size, precision = len(tape.width), tape.weight.dtype
+        s, r, trial_s, trial_r = (lanes.zeros(size, width, precision) for _ in range(4))
+        v = np.resize((u - tape.offset) / tape.width, (width, size)).T.clip(-40, 40)
+        s["run"], r["run"] = np.tanh(v), 1 / np.cosh(v)
+        return Block(Points(s, r), Points(trial_s, trial_r), lanes.zeros(tape.rows, width, precision))
+
+
+@inlined
+def find_forces(tape: Tape, t: float, points: Points, rows: NDArray[Any]) -> None:
+    """Run the tape on the outputs of `points`."""
+    for i in range(len(points.s)):
+        put(rows, i, tape.centre + tape.half_range * get(points.s, i))
+        if tape.first_input:
+            put(rows, tape.first_input + i, _input(tape, i, points))
+    evaluate(tape, t, rows)
+
+
+@inlined
+def record(tape: Tape, points: Points, rows: NDArray[Any], path: Array, k: int) -> None:
+    """Write u to `path[:, k]`, by way of the first of `rows`."""
+    for i in range(len(points.s)):
+        put(rows, 0, _input(tape, i, points))
+        for run in range(len(path)):
+            path[run, k, i] = rows[0].run[run]
+
+
+@inlined
+def _input(tape: Tape, i: int, points: Points) -> Any:
+    s, r = get(points.s, i), get(points.r, i)
+    v = lanes.copysign(lanes.log((1.0 + lanes.magnitude(s)) / lanes.most(r, 1e-30)), s)
+    return tape.offset[i] + tape.width[i] * v

@@ -1,0 +1,228 @@
+"""A network's equation as flat arrays, for the compiled kernels to run.
+
+A tape computes one *row* after another. The first rows are the outputs x, which the kernel fills
+in; the last are the force on each neuron, less its leaks; each of the others applies an operation to
+earlier rows. One compiled kernel thus serves every energy, and a new expression needs no compiling.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
+
+from hoptank.circuit.model.dynamics import Dynamics
+from hoptank.circuit.model.force import Buses, Control, Force, Mix, Multipliers
+from hoptank.circuit.model.schedule import Schedule
+from hoptank.circuit.values import Array
+from hoptank.sim.reference.tiles import Tiles, split
+
+# PRODUCT multiplies its two sources, and CONTROL reads the schedule that its bias numbers. An INPUT is a
+# neuron's u, which the kernel fills in. The rest act on the weighted sum of their sources.
+PRODUCT, CONTROL, INPUT, SUM, RECTIFY = range(5)
+RECIPROCAL, SQRT, EXP, LOG, SIN, COS, TAN, ARCTAN, SINH, COSH, TANH = range(5, 16)
+_FUNCTIONS = {
+    "sqrt": SQRT, "exp": EXP, "log": LOG, "sin": SIN, "cos": COS, "tan": TAN,
+    "arctan": ARCTAN, "sinh": SINH, "cosh": COSH, "tanh": TANH,
+}  # fmt: skip
+_TABLE_ERROR = 1e-7
+_MAX_KNOTS = 4_000_000
+
+
+class Tape(NamedTuple):
+    """Rows after the outputs, in compressed sparse form; the schedules; and each neuron's constants."""
+
+    operation: NDArray[np.uint8]
+    start: NDArray[np.uint32]
+    source: NDArray[np.uint32]
+    weight: NDArray[Any]
+    bias: NDArray[Any]
+    # The part of the force that is dense enough to be added apart.
+    tiles: Tiles
+    # The row of the first neuron's u, or 0 where nothing leaks and no u is needed.
+    first_input: int
+    # Schedule k runs through (knots, levels)[first_knot[k]:first_knot[k + 1]]. The temperature is schedule 0.
+    first_knot: NDArray[np.int64]
+    knots: Array
+    levels: Array
+    capacitance: Array
+    width: Array
+    offset: Array
+    noise_gain: Array
+    drift_gain: Array
+    noise_lag: float
+    # How fast a unit of force and a unit of noise move v, worked out here to spare each step the divisions.
+    speed: Array
+    noise_speed: Array
+    centre: float
+    half_range: float
+    linear: bool
+
+    @property
+    def rows(self) -> int:
+        return len(self.width) + len(self.operation)
+
+    @property
+    def work(self) -> int:
+        """Roughly the multiply-adds in one step of one run."""
+        return len(self.source) + self.tiles.weight.size + 30 * len(self.width)
+
+
+def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.float64) -> Tape:
+    """The tape of a network, good up to the model time `stop`."""
+    force, neuron = dynamics.force, dynamics.neuron
+    blocks = _stage_rows(force)
+    recorder = _Recorder(force.signal_count)
+    total = force.mix
+    for term in force.terms:
+        total += _as_mix(term.formula([_Sum(recorder, {k: 1.0}) for k in range(force.signal_count)]))
+    if recorder.sums:
+        blocks.append((np.array(recorder.operations), _as_mix(recorder.sums)))
+    columns, first_input = force.signal_count + len(recorder.sums), 0
+    if (leaks := dynamics.leaks).count_nonzero():
+        first_input, columns, zeros = columns, columns + force.size, np.zeros(force.size)
+        blocks.append((np.full(force.size, INPUT), Mix.constant(zeros)))
+        total += Mix(-leaks @ sparse.eye_array(force.size, columns, k=first_input, format="csr"), zeros)
+    tiles, rest = split(total.weights, precision)
+    blocks.append((np.full(force.size, SUM), Mix(rest, total.bias)))
+
+    # Joined by hand, because a square is a product whose two sources are the same, and scipy would merge them.
+    weights = [mix.widened(columns) for _, mix in blocks]
+    tables = [_tabulate(schedule, stop) for schedule in (dynamics.temperature, *force.schedules)]
+    return Tape(
+        operation=np.concatenate([operations for operations, _ in blocks]).astype(np.uint8),
+        start=np.cumsum(np.concatenate([[0], *(np.diff(rows.indptr) for rows in weights)])).astype(np.uint32),
+        source=np.concatenate([rows.indices for rows in weights]).astype(np.uint32),
+        weight=np.concatenate([rows.data for rows in weights]).astype(precision),
+        bias=np.concatenate([mix.bias for _, mix in blocks]).astype(precision),
+        tiles=tiles,
+        first_input=first_input,
+        first_knot=np.cumsum([0, *map(len, tables)]),
+        knots=np.concatenate(tables),
+        levels=np.concatenate(
+            [s(t) for s, t in zip((dynamics.temperature, *force.schedules), tables, strict=True)]
+        ),
+        capacitance=np.array(dynamics.capacitance, dtype=float),
+        width=np.array(dynamics.width, dtype=float),
+        offset=np.array(dynamics.offset, dtype=float),
+        noise_gain=np.array(dynamics.noise_gain, dtype=float),
+        drift_gain=np.array(dynamics.drift_gain, dtype=float),
+        noise_lag=float(dynamics.noise_lag),
+        speed=1 / (dynamics.capacitance * dynamics.width),
+        noise_speed=dynamics.noise_gain / (dynamics.capacitance * np.sqrt(dynamics.width)),
+        centre=neuron.centre,
+        half_range=neuron.half_range,
+        linear=neuron.linear,
+    )
+
+
+def _stage_rows(force: Force) -> list[tuple[NDArray[Any], Mix]]:
+    blocks = []
+    controls = 0
+    for place, stage in force.placed():
+        count = len(stage)
+        if isinstance(stage, Buses):
+            operation, mix = RECTIFY if stage.rectifying else SUM, stage.mix
+        elif isinstance(stage, Multipliers):
+            pairs = np.column_stack([stage.inputs, np.full(count, stage.gain)]).ravel()
+            rows = sparse.csr_array(
+                (np.ones(2 * count), pairs, 2 * np.arange(count + 1)), shape=(count, place.start)
+            )
+            operation, mix = PRODUCT, Mix(rows, np.zeros(count))
+        elif isinstance(stage, Control):
+            controls += 1
+            operation, mix = CONTROL, Mix.constant(np.array([float(controls)]))
+        else:
+            operation, mix = SUM, Mix.constant(np.zeros(count))
+        blocks.append((np.full(count, operation), mix))
+    return blocks
+
+
+def _tabulate(schedule: Schedule, stop: float) -> Array:
+    """Knots between which straight lines follow a schedule to `_TABLE_ERROR`."""
+    knots = schedule.landmarks(stop)
+    low, high = schedule.extremes(stop)
+    # A temperature matters in proportion however far it falls, but a waveform passes through 0.
+    floor = 0.0 if low > 0 else max(high, -low)
+    while len(knots) < _MAX_KNOTS:
+        levels, middles = schedule(knots), (knots[1:] + knots[:-1]) / 2
+        exact = schedule(middles)
+        rough = np.abs(exact - (levels[1:] + levels[:-1]) / 2) > _TABLE_ERROR * np.maximum(
+            np.abs(exact), floor
+        )
+        finer = np.union1d(knots, middles[rough])
+        if len(finer) == len(knots):
+            break
+        knots = finer
+    return knots
+
+
+class _Recorder:
+    """The rows that a formula needs, recorded as it runs."""
+
+    def __init__(self, first: int) -> None:
+        self.first = first
+        self.operations: list[int] = []
+        self.sums: list[Any] = []
+
+    def record(self, operation: int, argument: "_Sum | tuple[int, int]") -> "_Sum":
+        self.operations.append(operation)
+        self.sums.append(argument)
+        return _Sum(self, {self.first + len(self.sums) - 1: 1.0})
+
+
+@dataclass(frozen=True, eq=False)
+class _Sum(NDArrayOperatorsMixin):
+    """A weighted sum of rows. Adding and scaling keep it one; anything else records a row."""
+
+    recorder: _Recorder
+    weights: dict[int, float]
+    bias: float = 0.0
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any) -> Any:
+        name = ufunc.__name__
+        if name in _FUNCTIONS:
+            return self.recorder.record(_FUNCTIONS[name], self)
+        if name == "negative":
+            return self * -1.0
+        left, right = operands
+        if name == "subtract":
+            return left + -right
+        if name == "divide":
+            return left * (self.recorder.record(RECIPROCAL, right) if isinstance(right, _Sum) else 1 / right)
+        other = right if left is self else left
+        if name == "add" and isinstance(other, _Sum):
+            weights = self.weights | {k: self.weights.get(k, 0.0) + w for k, w in other.weights.items()}
+            return _Sum(self.recorder, weights, self.bias + other.bias)
+        if name == "add":
+            return _Sum(self.recorder, self.weights, self.bias + other)
+        if name == "multiply" and isinstance(other, _Sum):
+            (i, first), (j, second) = self._scaled_row(), other._scaled_row()
+            return self.recorder.record(PRODUCT, (i, j)) * (first * second)
+        if name == "multiply":
+            return _Sum(self.recorder, {k: w * other for k, w in self.weights.items()}, self.bias * other)
+        return NotImplemented
+
+    def _scaled_row(self) -> tuple[int, float]:
+        single = self if len(self.weights) == 1 and self.bias == 0 else self.recorder.record(SUM, self)
+        return next(iter(single.weights.items()))
+
+
+def _as_mix(rows: Any) -> Mix:
+    """Sums, numbers and pairs of factors, as one sparse row each."""
+    entries = [
+        list(row.weights.items())
+        if isinstance(row, _Sum)
+        else [(k, 1.0) for k in row]
+        if isinstance(row, tuple)
+        else []
+        for row in rows
+    ]
+    bias = [row.bias if isinstance(row, _Sum) else 0.0 if isinstance(row, tuple) else row for row in rows]
+    sources = np.array([k for row in entries for k, _ in row], dtype=np.int64)
+    weights = np.array([w for row in entries for _, w in row], dtype=float)
+    shape = (len(entries), sources.max(initial=0) + 1)
+    matrix = sparse.csr_array((weights, sources, np.cumsum([0, *map(len, entries)])), shape=shape)
+    return Mix(matrix, np.array(bias, dtype=float))
