@@ -113,25 +113,23 @@ class Sweep:
 
     def plot(self) -> "Figure":
         """Yield and success against the first key, with a line for each setting of the others."""
-        from hoptank.sweeping.plot import plot_sweep
+        from hoptank.sweeping.plot import plot_shares
 
-        return plot_sweep(self)
+        first, *others = self.keys or ("",)
+        ticks = list(map(label, self.values(first))) if first else ["the design"]
+        lines: dict[str, dict[int, dict[str, Any]]] = {}
+        for row in self.table:
+            name = ", ".join(f"{key} = {label(row.settings[key])}" for key in others)
+            place = ticks.index(label(row.settings[first])) if first else 0
+            lines.setdefault(name, {})[place] = row.as_dict()
+        title = f"{self.boards:,} boards of {self.runs:,} runs a point, on {self.engine}"
+        return plot_shares(lines, key=first, ticks=ticks, goal=self.goal, title=title)
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        names = (
-            "engine",
-            "seed",
-            "boards",
-            "runs",
-            "criterion",
-            "min_success",
-            "goal",
-            "failures",
-            "resumed",
-            "uncounted",
-        )
-        return {name: getattr(self, name) for name in (*names, "seconds", "keys")} | {
+        asked = ("engine", "seed", "boards", "runs", "criterion", "min_success", "goal")
+        done = ("failures", "resumed", "uncounted", "seconds")
+        return {name: getattr(self, name) for name in (*asked, *done, "keys")} | {
             "needs": {key: list(map(_plain, values)) for key, values in self.needs.items()},
             "table": [row.as_dict() for row in self.table],
         }
