@@ -1,4 +1,4 @@
 """What is run: the engines, the theory and the check. The loose files are what they share.
 
-May import: circuit.model, circuit.network, circuit.netlist, sim.ngspice, sim.reference.
+May import: circuit.model, circuit.network.
 """

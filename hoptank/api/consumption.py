@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hoptank.api.scoring import IDEAL_RUNS, Objectives, count_hits, criterion, with_target
-from hoptank.api.simulation import Settings, run
+from hoptank.api.simulation import MAX_RUNS, Settings, run
 from hoptank.circuit.board import catalogue
 from hoptank.circuit.board.catalogue import engineering, kind_of
 from hoptank.circuit.board.layout import Board, lay_out
@@ -19,10 +19,13 @@ from hoptank.designs.design import Design
 from hoptank.designs.effects import prepared
 from hoptank.output import aligned
 from hoptank.sim.dissipation import BAND, dissipation, settling_time
-from hoptank.sim.engines import ENGINES, MAX_RUNS
+from hoptank.sim.engines import ENGINES
 from hoptank.sim.progress import Progress, silent
 
+# More samples integrate the power more finely. They are limited so that a trace holds about `_VALUES` numbers.
 _VALUES, _MOST_SAMPLES, _LEAST_SAMPLES = 10_000_000, 10_001, 101
+# The default number of runs, on an engine that runs them side by side and on one that doesn't.
+_RUNS, _SEPARATE_RUNS = 32, 2
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -109,20 +112,19 @@ def power(
     settings: Settings = None,
     progress: Progress = silent,
 ) -> Consumption:
-    """Simulate the board that `export` lays out, with the seed's imperfections, and meter it.
+    """Simulate the board that `export` lays out, with the seed's imperfections, and measure its power.
 
     There are 32 runs on the reference or 2 on ngspice by default. A run succeeds if it reaches `optimum`: by
     default the problem's own, or else the best that the ideal network finds.
     """
     design = prepared("power", source, format, settings, engine := choice("engine", engine, ENGINES))
     model = design.model
-    runs = whole("runs", (2 if engine == "ngspice" else 32) if runs is None else runs, 1, MAX_RUNS)
+    usual_runs = _RUNS if ENGINES[engine].SIDE_BY_SIDE else _SEPARATE_RUNS
+    runs = whole("runs", usual_runs if runs is None else runs, 1, MAX_RUNS)
     board = lay_out(model, design.circuit)
     design = replace(design, circuit=replace(design.circuit, **board.choices))
     circuit = build(model, design.circuit, seed=seed)
-    samples = int(
-        np.clip(_VALUES // (runs * len(circuit.scales.signal_volts)), _LEAST_SAMPLES, _MOST_SAMPLES)
-    )
+    samples = min(max(_VALUES // (runs * len(circuit.scales.signal_volts)), _LEAST_SAMPLES), _MOST_SAMPLES)
     trace = run(design, engine=engine, runs=runs, samples=samples, loop=loop, seed=seed, progress=progress)
     force, seconds = as_built(circuit).dynamics.force, circuit.scales.time_unit
     watts = [dissipation(circuit, force, trace.time, u, x) for u, x in zip(trace.u, trace.x, strict=True)]

@@ -18,13 +18,13 @@ from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.values import choice, number, whole
 from hoptank.designs.effects import prepared
 from hoptank.sim.check.verdict import PART_TOLERANCE, Verdict
-from hoptank.sim.engines import MAX_VALUES, simulate
-from hoptank.sim.ngspice.cost import LOOPS
+from hoptank.sim.engines import ENGINES, LOOPS, Engine
 from hoptank.sim.ngspice.trial import characterised
 from hoptank.sim.progress import Progress, silent
 from hoptank.sim.trace import Trace
 
 Settings = Mapping[str, Any] | None
+MAX_RUNS, MAX_VALUES = 1_000_000, 200_000_000
 _TRACE_VALUES = 1_000_000
 # ngspice's diodes are no nearer than this to their formula.
 _FINEST_TOLERANCE = 1e-4
@@ -79,17 +79,25 @@ def run(
         wanted = 1000 * round(model.duration / measure_rates(model).time_scale / 100)
         samples = 1 + max(min(wanted, _TRACE_VALUES // model.size), 1000)
     times = np.linspace(0, model.duration, whole("samples", samples, 2, MAX_VALUES // model.size))
-    trace = simulate(
-        model,
-        design.circuit,
-        times,
-        engine=engine,
-        seed=seed,
-        runs=1 if runs is None else runs,
-        loop=loop,
-        progress=progress,
-    )
+    numbers = run_numbers(1 if runs is None else runs, len(times) * model.size)
+    simulator, loop = engine_and_loop(engine, loop)
+    trace = simulator.simulate(model, design.circuit, times, numbers, seed, loop, progress)
     return replace(trace, u=trace.u[0], x=trace.x[0]) if runs is None else trace
+
+
+def engine_and_loop(name: str, loop: str) -> tuple[Engine, str]:
+    """The engine that a user named, and their choice of `loop`, checked against it."""
+    engine, loop = ENGINES[choice("engine", name, ENGINES)], choice("loop", loop, LOOPS)
+    if loop == "open" and not engine.RUNS_DECK:
+        raise InputError(f"only ngspice's loop can be opened, and the engine is the {engine.NAME}")
+    return engine, loop
+
+
+def run_numbers(runs: int, values_each: int, first: int = 0) -> range:
+    """The numbers of an ensemble's runs. An ensemble that would fill the memory is refused."""
+    if (runs := whole("runs", runs, 1, MAX_RUNS)) * values_each > MAX_VALUES:
+        raise InputError(f"runs x samples x neurons is over the limit of {MAX_VALUES:,}; ask for fewer")
+    return range(first, first + runs)
 
 
 def check(
@@ -124,7 +132,7 @@ def check(
     circuit = builder.build(design.model, characterised(design.circuit), seed=seed)
     if deck:
         circuit = as_written(deck, design.model, circuit)
-    choice("loop", loop, LOOPS)
+    loop = choice("loop", loop, LOOPS)
     # Imported here, so that the other commands and bad input never wait for numba.
     from hoptank.sim.check.cross_check import cross_check
 

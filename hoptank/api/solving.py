@@ -2,26 +2,24 @@
 
 import time
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
-from hoptank.api.simulation import Settings, run
+from hoptank.api.simulation import MAX_RUNS, Settings, engine_and_loop, run
 from hoptank.api.solution import Solution
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.model.energy import Quadratic
-from hoptank.circuit.model.model import Anneal
 from hoptank.circuit.problems.problem import Answer, Problem
 from hoptank.circuit.values import Array, whole
 from hoptank.designs.design import Design
 from hoptank.designs.effects import prepared
 from hoptank.designs.loading import load
 from hoptank.designs.tables import refitted
-from hoptank.sim.engines import MAX_RUNS
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import aside
 from hoptank.sim.progress import Progress, silent
 
-_NGSPICE_RUNS = 4
+# The most runs by default, on an engine where each one costs as much as the first.
+_SEPARATE_RUNS = 4
 
 
 def solve(
@@ -46,10 +44,10 @@ def solve(
     problem = design.posed
     if optimum is not None:
         problem = replace(problem, optimum=optimum)
+    simulator, loop = engine_and_loop(engine, loop)
     if runs is None:
-        runs = min(problem.usual_runs, _NGSPICE_RUNS) if engine == "ngspice" else problem.usual_runs
-    if engine == "reference":
-        _load_kernels(design.anneal.mode, design.model.noisy, min(whole("runs", runs, 1, MAX_RUNS), 32))
+        runs = problem.usual_runs if simulator.SIDE_BY_SIDE else min(problem.usual_runs, _SEPARATE_RUNS)
+    simulator.warm_up(design.model, whole("runs", runs, 1, MAX_RUNS))
     tries, seconds = list[Solution](), 0.0
     while True:
         began = time.perf_counter()
@@ -85,10 +83,3 @@ def _refitted(design: Design, problem: Problem) -> Design | None:
         return load(refitted(design, problem))
     except InputError:
         return None
-
-
-@cache
-def _load_kernels(mode: str, noisy: bool, runs: int) -> None:
-    """Run one neuron for a moment. Loading the compiled code can outlast an ensemble, and must not be timed."""
-    design = Design(Quadratic([[0.0]]), anneal=Anneal(duration=0.01, mode=mode, temperature=float(noisy)))
-    run(design, engine="reference", runs=runs, samples=2)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE
-from hoptank.sim.ngspice.cost import LOOPS
+from hoptank.sim.engines import LOOPS
 
 
 def add_loop(parser: ArgumentParser) -> None:

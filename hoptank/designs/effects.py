@@ -17,11 +17,11 @@ from hoptank.designs.loading import load
 from hoptank.designs.tables import key_path
 from hoptank.sim.engines import ENGINES
 
-# What each command does with a design, apart from running it on an engine.
+# What each command does with a design, apart from running it. An engine adds "deck" or "equation".
 _WORK = {
-    "netlist": {"ngspice"},
+    "netlist": {"deck"},
     "run": {"energy"},
-    "check": {"ngspice", "reference", "energy"},
+    "check": {"deck", "equation", "energy"},
     "solve": {"score"},
     "sweep": {"score"},
     "power": {"score", "board", "meter"},
@@ -47,7 +47,7 @@ class _Case:
 
     @property
     def held_noise(self) -> bool:
-        return self.does("ngspice", "board") or self.design.anneal.mode == "search"
+        return self.does("deck", "board") or self.design.anneal.mode == "search"
 
     @property
     def multiplies(self) -> bool:
@@ -55,8 +55,8 @@ class _Case:
         return model.noisy or any(isinstance(stage, Multipliers) for stage in model.force.stages)
 
     @property
-    def gamma_chosen(self) -> bool:
-        """A gamma that was set to 0 is the control of a comparison, and no oversight."""
+    def uses_gamma(self) -> bool:
+        """A gamma that the user set to 0 counts too: it is the control of a comparison, not an oversight."""
         model, revisions = self.design.model, self.design.revisions
         return model.gamma.peak(model.duration) > 0 or any(
             "gamma" in each.get("anneal", {}) for each in revisions
@@ -77,7 +77,7 @@ _ONLY_NGSPICE = "only ngspice models it; choose that engine"
 # The imperfections that depend on the resistors' own values, or on the time unit.
 _ABSOLUTE = {"series", "wire_ohms", "noise_bandwidth"}
 _SPREAD = " ".join(key for key in RANDOM if "tolerance" not in key)
-# Some keys, what they need, and what to say where that is lacking.
+# Each row holds some keys, the condition under which they act, and what to say where it is not met.
 _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
     (_OPAMP, lambda c: c.amplifier != "ideal", 'the amplifiers are ideal; set circuit.amplifier to "opamp" or "bjt"'),
     ("supply_volts", lambda c: c.amplifier != "ideal" or c.design.circuit.series, "ideal amplifiers have no rails"),
@@ -93,20 +93,20 @@ _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
     ("opamp_output_amps opamp_part", lambda c: c.does("order"), "only `export` uses it"),
     (
         f"{_SPREAD} wire_ohms ambient opamp_gain opamp_slew opamp_file opamp_subckt max_step step jitter",
-        lambda c: c.does("ngspice", "reference"),
+        lambda c: c.does("deck", "equation"),
         "it changes a simulation, and not the parts that are listed",
     ),
-    ("opamp_slew opamp_file opamp_subckt max_step", lambda c: c.does("ngspice"), _ONLY_NGSPICE),
-    ("opamp_bandwidth current_gain", lambda c: c.does("ngspice", "board"), _ONLY_NGSPICE),
+    ("opamp_slew opamp_file opamp_subckt max_step", lambda c: c.does("deck"), _ONLY_NGSPICE),
+    ("opamp_bandwidth current_gain", lambda c: c.does("deck", "board"), _ONLY_NGSPICE),
     (
         "noise_bandwidth diode_mismatch noise_interval step mode",
         lambda c: c.design.model.noisy,
         "there is no noise while anneal.temperature is 0",
     ),
     ("noise_bandwidth noise_interval", lambda c: c.held_noise, 'the reference has white noise in "sample" mode'),
-    ("step", lambda c: c.does("reference"), "it is the reference's step; ngspice's is circuit.max_step"),
+    ("step", lambda c: c.does("equation"), "it is the reference's step; ngspice's is circuit.max_step"),
     ("multiplier_error", lambda c: c.multiplies, "the circuit has no multipliers"),
-    ("auxiliary", lambda c: c.gamma_chosen, "anneal.gamma is 0"),
+    ("auxiliary", lambda c: c.uses_gamma, "anneal.gamma is 0"),
     (
         "epsilon",
         lambda c: c.design.anneal.auxiliary in ("curvature", "kinetic", "third-order"),
@@ -118,18 +118,18 @@ _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
         lambda c: c.does("energy") or (c.does("score") and not c.design.problem),
         "it changes neither the circuit nor a problem's objective",
     ),
-    ("share_high", lambda c: c.design.model.noisy or c.does("ngspice", "board"), "it only helps to choose time steps"),
+    ("share_high", lambda c: c.design.model.noisy or c.does("deck", "board"), "it only helps to choose time steps"),
     ("strictness", lambda c: c.penalised, "this network has no constraints for it to weigh"),
     ("slack", lambda c: c.design.posed.continuous, "the problem has no real variable"),
     ("optimum problem.tolerance", lambda c: c.does("score"), "only `solve`, `sweep` and `power` count successes"),
     (
         "topology capacitance time_unit input_volts output_volts",
-        lambda c: not c.does("vary") or c.does("ngspice") or not c.design.circuit.ideal,
+        lambda c: not c.does("vary") or c.does("deck") or not c.design.circuit.ideal,
         "with ideal parts, the reference's result is the same for every value",
     ),
     (
         "capacitance time_unit",
-        lambda c: not c.does("vary") or c.does("ngspice") or {*c.design.circuit.imperfections} & _ABSOLUTE,
+        lambda c: not c.does("vary") or c.does("deck") or {*c.design.circuit.imperfections} & _ABSOLUTE,
         "with these imperfections, the reference's result is the same for every value",
     ),
 )  # fmt: skip
@@ -154,7 +154,7 @@ def prepared(
         for key in (
             f"{name}.{key}" for tables in design.revisions for name in tables for key in tables[name]
         ):
-            if not _at_default(key, design) and (reason := _lack(key, anything)):
+            if not _at_default(key, design) and (reason := _why_idle(key, anything)):
                 warnings.warn(f"{key} has no effect: {reason}", DesignNote, stacklevel=2)
     return design
 
@@ -163,17 +163,18 @@ def refuse_idle(
     command: str, keys: Iterable[str], designs: Sequence[Design], engine: str | None, *, varied: bool = False
 ) -> None:
     """Raise `InputError` for a key that acts on none of `designs`."""
-    engines = [] if engine is None else [choice("engine", engine, ENGINES)]
-    work = {*_WORK[command], *engines, *["vary"] * varied}
+    work = {*_WORK[command], *["vary"] * varied}
+    if engine is not None:
+        work.add("deck" if ENGINES[choice("engine", engine, ENGINES)].RUNS_DECK else "equation")
     for key in keys:
         if not varied and all(_at_default(key, design) for design in designs):
             continue
-        reasons = [_lack(key, _Case(design, work)) for design in designs]
+        reasons = [_why_idle(key, _Case(design, work)) for design in designs]
         if all(reasons):
             raise InputError(f"{key.strip()} would have no effect: {reasons[0]}")
 
 
-def _lack(key: str, case: _Case) -> str | None:
+def _why_idle(key: str, case: _Case) -> str | None:
     table, name, *rest = key_path(key)
     problem = case.design.problem
     if name == "variables" and rest and isinstance(problem, Constrained):
@@ -190,6 +191,5 @@ def _at_default(key: str, design: Design) -> bool:
     table, name, *_ = key_path(key)
     part = getattr(design, table)
     defaults = {field.name: field.default for field in fields(part)} if table != "energy" and part else {}
-    return isinstance(value := getattr(part, name, ...), str | float | None) and value == defaults.get(
-        name, ...
-    )
+    value = getattr(part, name, ...)
+    return isinstance(value, str | float | None) and value == defaults.get(name, ...)

@@ -21,6 +21,7 @@ from hoptank.reporting import facts
 from hoptank.reporting.answers import plot_answer, plot_runs
 from hoptank.reporting.paths import plot_course, plot_law, plot_waveforms
 from hoptank.sim.check.verdict import Verdict
+from hoptank.sim.engines import ENGINES
 from hoptank.sweeping.result import Sweep
 
 _MOST_QUOTED_BYTES = 400_000
@@ -68,7 +69,7 @@ def report(
         sections=[*sections, Section("Parts", table=[("", ""), *facts.parts(build(design, seed=seed))])],
         command=command,
         seed=seed,
-        versions=facts.versions(ngspice=engine == "ngspice"),
+        versions=facts.versions(ngspice=ENGINES[engine].RUNS_DECK),
         design=facts.design_text(design),
         inputs=list(map(_quoted, inputs)),
     )

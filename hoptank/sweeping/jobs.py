@@ -8,12 +8,13 @@ from typing import NamedTuple
 import cloudpickle
 import numpy as np
 
-from hoptank.circuit.network.builder import build
+from hoptank.api.simulation import run_numbers
 from hoptank.designs.design import Design
 from hoptank.designs.fingerprint import fingerprint
-from hoptank.sim.engines import on_ngspice, simulate
+from hoptank.sim.engines import ENGINES
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import one_core
+from hoptank.sim.progress import silent
 from hoptank.sweeping.provenance import computed_by
 
 
@@ -59,8 +60,8 @@ class Study:
         return f"{self.simulator}: {self.design}"
 
     def jobs(self, seed: int, runs: int) -> list[Job]:
-        """One board's runs: side by side on the reference, and each by itself on ngspice."""
-        if self.engine == "reference":
+        """One board's runs: one job if the engine runs them side by side, and otherwise a job each."""
+        if ENGINES[self.engine].SIDE_BY_SIDE:
             return [Job(self.name, seed, 0, runs)]
         return [Job(self.name, seed, run, 1) for run in range(runs)]
 
@@ -75,14 +76,9 @@ def perform(study: Study, job: Job) -> Finished:
     try:
         design, loop = _unpacked(study)
         model, times, problem = design.model, np.array([0.0, design.model.duration]), design.posed
-        if study.engine == "ngspice":
-            circuit = build(model, design.circuit, seed=job.seed, run=job.first)
-            ends = on_ngspice(model, circuit, times, loop).final[None]
-        else:
-            with one_core():
-                ends = simulate(
-                    model, design.circuit, times, engine="reference", seed=job.seed, runs=job.runs
-                ).final
+        engine, runs = ENGINES[study.engine], run_numbers(job.runs, len(times) * model.size, job.first)
+        with one_core():
+            ends = engine.simulate(model, design.circuit, times, runs, job.seed, loop, silent).final
     except SimulatorError as error:
         return Finished(failure=str(error))
     return Finished(tuple(problem.decode(x).objective for x in ends))

@@ -1,11 +1,11 @@
-"""What computes a sweep's results: hoptank's own source, and ngspice where that is the engine."""
+"""What computes a sweep's results: hoptank's own source, and the engine's version."""
 
 import hashlib
 from pathlib import Path
 
 from hoptank import circuit, sim
 from hoptank.designs import design
-from hoptank.sim.ngspice.installation import ngspice_version
+from hoptank.sim.engines import ENGINES
 
 
 def _source_digest() -> str:
@@ -22,4 +22,4 @@ SOURCE = f"hoptank {_source_digest()}"
 
 def computed_by(engine: str) -> str:
     """What would run a job on this machine, such as "hoptank 1f3a... on ngspice 39"."""
-    return f"{SOURCE} on {ngspice_version() if engine == 'ngspice' else 'the reference'}"
+    return f"{SOURCE} on {ENGINES[engine].version()}"

@@ -14,9 +14,8 @@ from typing import Any
 import numpy as np
 
 from hoptank.api.scoring import IDEAL_RUNS, Objectives, clustered_interval, count_hits, criterion, with_target
-from hoptank.api.simulation import Settings
+from hoptank.api.simulation import Settings, engine_and_loop
 from hoptank.circuit.errors import InputError, located
-from hoptank.circuit.network.builder import build
 from hoptank.circuit.network.hardware import Hardware
 from hoptank.circuit.problems.problem import Problem
 from hoptank.circuit.problems.success import Success
@@ -27,22 +26,21 @@ from hoptank.designs.effects import refuse_idle
 from hoptank.designs.fingerprint import fingerprint
 from hoptank.designs.loading import load
 from hoptank.designs.tables import key_path
-from hoptank.sim.engines import chosen, for_reference
+from hoptank.sim.engines import Engine
 from hoptank.sim.errors import SimulatorError
-from hoptank.sim.ngspice.trial import characterised
 from hoptank.sim.parallel import cores
 from hoptank.sim.progress import Progress, silent
 from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds
 from hoptank.sweeping.provenance import computed_by
 from hoptank.sweeping.result import Row, Sweep, label
 from hoptank.sweeping.store import opened
-from hoptank.sweeping.workers import run_jobs, simulator
+from hoptank.sweeping.workers import provenance_at, run_jobs
 
 #: What is swept when neither the caller nor the design names an imperfection.
 BUDGET = {"circuit.tolerance": (0.01, 0.05, 0.1, 0.2), "circuit.bits": (3, 5, 8)}
 MAX_POINTS, MAX_JOBS, MAX_RUNS, MAX_WORKERS = 10_000, 2_000_000, 100_000_000, 1024
-# engine: (boards, runs)
-_DEFAULT_COUNTS = {"reference": (32, 32), "ngspice": (8, 2)}
+# The default boards and runs, on an engine that runs them side by side and on one that doesn't.
+_COUNTS, _SEPARATE_COUNTS = (32, 32), (8, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,16 +93,16 @@ def sweep(
     """
     began = time.perf_counter()
     design = load(source, format=format, settings=settings)
-    engine, loop = chosen(engine, loop)
-    boards = whole("boards", _DEFAULT_COUNTS[engine][0] if boards is None else boards, 1, MAX_JOBS)
-    runs = whole("runs", _DEFAULT_COUNTS[engine][1] if runs is None else runs, 1, MAX_JOBS)
+    simulator, loop = engine_and_loop(engine, loop)
+    engine = simulator.NAME
+    usual_boards, usual_runs = _COUNTS if simulator.SIDE_BY_SIDE else _SEPARATE_COUNTS
+    boards = whole("boards", usual_boards if boards is None else boards, 1, MAX_JOBS)
+    runs = whole("runs", usual_runs if runs is None else runs, 1, MAX_JOBS)
     workers = whole("workers", cores() if workers is None else workers, 1, MAX_WORKERS)
     goal, least = share("goal", goal), None if min_success is None else share("min_success", min_success)
     grid = _grid(({} if design.circuit.imperfections else BUDGET) if vary is None else vary)
-    if (
-        len(grid) * boards * (runs if engine == "ngspice" else 1) > MAX_JOBS
-        or len(grid) * boards * runs > MAX_RUNS
-    ):
+    all_boards, jobs_each = len(grid) * boards, 1 if simulator.SIDE_BY_SIDE else runs
+    if all_boards * jobs_each > MAX_JOBS or all_boards * runs > MAX_RUNS:
         raise InputError(
             f"the sweep is over the limit of {MAX_JOBS:,} jobs or {MAX_RUNS:,} runs; ask for fewer"
         )
@@ -113,8 +111,8 @@ def sweep(
     scoring = {
         name: value for name, value in (("optimum", optimum), ("tolerance", within)) if value is not None
     }
-    study_of = partial(Study.of, engine=engine, loop=loop, simulator=simulator(engine, scheduler))
-    points = [_point(design, values, scoring, engine, study_of) for values in grid]
+    study_of = partial(Study.of, engine=engine, loop=loop, simulator=provenance_at(engine, scheduler))
+    points = [_point(design, values, scoring, simulator, study_of) for values in grid]
     designs = [point.design for point in points]
     refuse_idle("sweep", settings or {}, designs, engine)
     refuse_idle("sweep", vary or {}, designs, engine, varied=True)
@@ -183,17 +181,13 @@ def _point(
     base: Design,
     values: dict[str, Any],
     scoring: dict[str, Any],
-    engine: str,
+    engine: Engine,
     study_of: Callable[[Design], Study],
 ) -> _Point:
     """A point, built once here so that a bad one is refused before any runs."""
     with located(f"at {', '.join(f'{key} = {label(v)}' for key, v in values.items())}: " if values else ""):
         design = load(base, settings=values)
-        circuit = build(design.model, design.circuit)
-        if engine == "reference":
-            for_reference(design.model, circuit)
-        else:
-            characterised(design.circuit)
+        engine.vet(design.model, design.circuit)
     problem = replace(design.posed, **scoring)
     return _Point(
         settings=values,

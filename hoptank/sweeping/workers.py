@@ -16,6 +16,7 @@ from typing import Any
 
 from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.circuit.janitor import watched
+from hoptank.sim.engines import ENGINES
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import WAIT_SECONDS
 from hoptank.sweeping.jobs import Finished, Job, Study, perform
@@ -55,9 +56,9 @@ def run_jobs(
                 ) from None
 
 
-def simulator(engine: str, scheduler: Any) -> str:
+def provenance_at(engine: str, scheduler: Any) -> str:
     """What is to compute the jobs. A cluster is asked for its ngspice, as this machine may have none."""
-    if scheduler is None or engine != "ngspice":
+    if scheduler is None or not ENGINES[engine].RUNS_DECK:
         return computed_by(engine)
     with _cluster(scheduler) as (executor, _):
         return executor.submit(computed_by, engine).result()

@@ -15,11 +15,11 @@ from hoptank.circuit.network.parts import Circuit
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.text import formula_text, voltage
 from hoptank.circuit.values import choice
+from hoptank.sim.engines import LOOPS
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.ngspice.installation import HOW_TO_INSTALL, find_library
 from hoptank.sim.ngspice.partition import Partition, partitioned_deck
 
-LOOPS = ("auto", "open", "closed")
 _WORKER_START_SECONDS = 1.0
 
 

@@ -180,7 +180,7 @@ def test_results_of_another_ngspice_are_kept_and_not_counted(tmp_path, monkeypat
     options = {"engine": "ngspice", "runs": 1}
     assert on_sat(tmp_path / "s", **options).uncounted == 0
     with monkeypatch.context() as patched:
-        patched.setattr(provenance, "ngspice_version", lambda: "ngspice 99")
+        patched.setattr("hoptank.sim.ngspice.engine.version", lambda: "ngspice 99")
         newer = on_sat(tmp_path / "s", **options)
     assert (newer.resumed, newer.uncounted) == (0, 2)
     assert on_sat(tmp_path / "s", **options).resumed == 2
