@@ -6,19 +6,22 @@ from itertools import dropwhile
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.formats.entries import declared_count, declared_size, mirrored, read_entries
 from hoptank.circuit.formats.text import Row, integer, rows
-from hoptank.circuit.values import Matrix, is_number
+from hoptank.circuit.problems.graphs.colouring import Colouring
+from hoptank.circuit.problems.ising import Qubo
+from hoptank.circuit.problems.sat import Sat
+from hoptank.circuit.values import is_number
 
 
-def parse_graph(text: str) -> Matrix:
-    """A `.col` file's adjacency matrix. Node weights, on `n` lines, play no part."""
+def parse_graph(text: str) -> Colouring:
+    """A `.col` file's graph. Node weights, on `n` lines, play no part."""
     line, (nodes, edges), lines = _opened(text, "p edge NODES EDGES", "edge", "edges", "col")
     size = declared_size(nodes, line, "nodes")
     pairs = (_edge(row) for row in lines if row[1][0].lower() != "n")
-    return mirrored(read_entries(pairs, (size, size), declared_count(edges, line, "edges"), line))
+    return Colouring(mirrored(read_entries(pairs, (size, size), declared_count(edges, line, "edges"), line)))
 
 
-def parse_cnf(text: str) -> tuple[list[list[int]], int]:
-    """The clauses, and the number of variables. A clause ends at a 0, on whichever line."""
+def parse_cnf(text: str) -> Sat:
+    """A formula. A clause ends at a 0, on whichever line."""
     line, (variables, count), lines = _opened(text, "p cnf VARIABLES CLAUSES", "cnf")
     size, declared = declared_size(variables, line, "variables"), declared_count(count, line, "clauses")
     clauses: list[list[int]] = []
@@ -43,17 +46,17 @@ def parse_cnf(text: str) -> tuple[list[list[int]], int]:
         raise InputError(
             f"line {line}: the file ends after {len(clauses):,} clauses, but its header says {declared:,}"
         )
-    return clauses, size
+    return Sat(clauses, size)
 
 
-def parse_qbsolv(text: str) -> Matrix:
-    """The upper triangular Q of x'Qx. Variables are numbered from 0."""
-    line, (_, variables, *counts), lines = _opened(
-        text, "p qubo TOPOLOGY VARIABLES DIAGONALS COUPLERS", "qubo"
-    )
+def parse_qbsolv(text: str) -> Qubo:
+    """The file lists the upper triangle of Q, in x'Qx. Variables are numbered from 0."""
+    form = "p qubo TOPOLOGY VARIABLES DIAGONALS COUPLERS"
+    line, (_, variables, *counts), lines = _opened(text, form, "qubo")
     size = declared_size(variables, line, "variables")
     declared = sum(declared_count(count, line, "entries") for count in counts)
-    return read_entries(lines, (size, size), declared, line, base=0, weighted=True, repeats=False)
+    matrix = read_entries(lines, (size, size), declared, line, base=0, weighted=True, repeats=False)
+    return Qubo(matrix, labels=range(size))
 
 
 def _opened(text: str, form: str, *kinds: str) -> tuple[int, list[str], Iterator[Row]]:

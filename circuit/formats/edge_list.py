@@ -4,12 +4,18 @@ from itertools import islice
 
 from hoptank.circuit.formats.entries import declared_count, declared_size, mirrored, read_entries
 from hoptank.circuit.formats.text import header, numeric_rows
+from hoptank.circuit.problems.graphs.maxcut import MaxCut
 from hoptank.circuit.values import Matrix
 
 
 def is_edge_list(text: str) -> bool:
     """Whether the numbers begin with a line of two and a line of three."""
     return [len(fields) for _, fields in islice(numeric_rows(text), 2)] == [2, 3]
+
+
+def parse_cut(text: str) -> MaxCut:
+    weights, nodes = parse_edge_list(text)
+    return MaxCut(weights, labels=None if nodes.start else nodes)
 
 
 def parse_edge_list(text: str) -> tuple[Matrix, range]:

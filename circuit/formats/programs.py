@@ -2,6 +2,7 @@
 
 import math
 import re
+import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from hoptank.circuit.errors import DesignNote, InputError, located
 from hoptank.circuit.formats.entries import mirrored
+from hoptank.circuit.janitor import watched
 from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE
 from hoptank.circuit.problems.programs.limits import Limits
 from hoptank.circuit.problems.programs.program import Program
@@ -29,11 +31,13 @@ _MAXIMISED = re.compile(r"^(OBJSENSE\s+|\*SENSE:)MAX", re.IGNORECASE | re.MULTIL
 _STRIDES = {"kContinuous": 0, "kInteger": 1}
 
 
-def parse_program(text: str, scratch: Path) -> Program:
-    """HiGHS reads only from a file, so the text is written to `scratch`, whose extension is .lp or .mps."""
-    scratch.write_text(text + "\n", encoding="utf-8")
-    model = _model(scratch)
-    if scratch.suffix == ".lp":
+def parse_program(text: str, suffix: str) -> Program:
+    """`suffix` is "lp" or "mps". HiGHS reads only from a file, so the text is written to one."""
+    with tempfile.TemporaryDirectory(prefix="hoptank-") as folder, watched(Path(folder)):
+        scratch = Path(folder, f"problem.{suffix}")
+        scratch.write_text(text + "\n", encoding="utf-8")
+        model = _model(scratch)
+    if suffix == "lp":
         return _program(model)
     _check_columns(text, model.lp_.col_names_)
     return _program(model, maximise=bool(_MAXIMISED.search(text)))

@@ -7,7 +7,8 @@ import numpy as np
 
 from hoptank.circuit.formats.entries import declared_count, declared_size, mirrored, read_entries
 from hoptank.circuit.formats.text import header, integer, numbers, numeric_rows
-from hoptank.circuit.values import MAX_COUPLINGS, Array, Matrix
+from hoptank.circuit.problems.boxqp import BoxQP
+from hoptank.circuit.values import MAX_COUPLINGS, Matrix
 
 MAX_DENSE = math.isqrt(MAX_COUPLINGS)
 
@@ -38,10 +39,10 @@ def parse_triples(text: str) -> list[Matrix]:
     return problems
 
 
-def parse_boxqp(text: str) -> tuple[Array, Array]:
-    """Q and c of x'Qx/2 + c'x. The file gives n, then c, then Q."""
+def parse_boxqp(text: str) -> BoxQP:
+    """The file gives n, then c, then Q, of x'Qx/2 + c'x."""
     lines = numeric_rows(text)
     line, (field,) = header(lines, "the number of variables")
     size = integer(field, line, "the number of variables", 1, MAX_DENSE)
     table = np.fromiter(numbers(lines, size * (size + 1), "coefficients", line), float).reshape(-1, size)
-    return table[1:], table[0]
+    return BoxQP(table[1:], table[0])

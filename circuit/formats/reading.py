@@ -4,16 +4,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from hoptank.circuit.model.energy import Quadratic
-from hoptank.circuit.problems.assignment import Assignment
-from hoptank.circuit.problems.boxqp import BoxQP
-from hoptank.circuit.problems.graphs.colouring import Colouring
-from hoptank.circuit.problems.graphs.maxcut import MaxCut
-from hoptank.circuit.problems.ising import Ising, Qubo
-from hoptank.circuit.problems.programs.program import Program
-from hoptank.circuit.problems.sat import Sat
-from hoptank.circuit.problems.tours.tsp import Tour
-
 _MOST_SHOWN = 12
 
 
@@ -46,34 +36,3 @@ class Reading:
             shown = [f"{heading!r:.40}" for heading in self.ignored[:_MOST_SHOWN]]
             text += f" Ignored: {', '.join(shown)}{' and more' * (len(self.ignored) > _MOST_SHOWN)}."
         return text
-
-
-def described(stated: object) -> tuple[str, dict[str, int]]:
-    """The kind of problem, and its size."""
-    match stated:
-        case Tour():
-            return "tour", {"cities": len(stated.labels)}
-        case MaxCut(weights=graph) | Colouring(edges=graph):
-            kind = "Max-Cut" if isinstance(stated, MaxCut) else "colouring"
-            return kind, {"nodes": graph.shape[0], "edges": graph.nnz // 2}
-        case Ising():
-            return "Ising", {"spins": stated.interactions.shape[0]}
-        case Qubo():
-            return "QUBO", {"variables": stated.matrix.shape[0]}
-        case BoxQP():
-            return "BoxQP", {"variables": stated.quadratic.shape[0]}
-        case Assignment():
-            return "assignment", dict(zip(("rows", "columns"), stated.costs.shape, strict=True))
-        case Sat():
-            return "SAT", {"variables": stated.variables or 0, "clauses": len(stated.clauses)}
-        case Program():
-            integers = sum(variable.stride > 0 for variable in stated.variables)
-            kind = "quadratic program" if stated.quadratic.nnz else "linear program"
-            return kind, {
-                "variables": len(stated.variables),
-                "integers": integers,
-                "constraints": len(stated.limits.low),
-            }
-        case Quadratic():
-            return "coupling", {"neurons": stated.size}
-    return type(stated).__name__, {}

@@ -61,6 +61,9 @@ class Assignment(Labelled):
         if self.column_labels is not None:
             set_fields(self, column_labels=distinct("column_labels", self.column_labels, table.shape[1]))
 
+    def describe(self) -> tuple[str, dict[str, int]]:
+        return "assignment", {"rows": self.costs.shape[0], "columns": self.costs.shape[1]}
+
     def model(self) -> Model:
         costs, saved, shape = self.sign * self.costs, 0.0, self.costs.shape
         full = [length >= max(shape) for length in shape[::-1]]

@@ -38,6 +38,7 @@ class BoxQP(Labelled):
     linear: Any = 0.0
     quantity = "objective"
     senses = (MAXIMISE, MINIMISE)
+    continuous = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -45,9 +46,8 @@ class BoxQP(Labelled):
         set_fields(self, quadratic=quadratic, linear=values.vector("linear", self.linear, quadratic.shape[0]))
         self._settle_labels(quadratic.shape[0])
 
-    @property
-    def continuous(self) -> bool:
-        return True
+    def describe(self) -> tuple[str, dict[str, int]]:
+        return "BoxQP", {"variables": len(self.linear)}
 
     def model(self) -> Model:
         energy = Quadratic(-self.sign * (self.quadratic + self.quadratic.T) / 2, -self.sign * self.linear)

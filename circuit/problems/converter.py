@@ -28,16 +28,13 @@ class Converter(Problem):
     quantity = "half squared error"
     senses = (MINIMISE,)
     options = ("value", "bits")
+    usual_runs = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
         set_fields(
             self, value=values.number("value", self.value), bits=values.whole("bits", self.bits, 1, MAX_BITS)
         )
-
-    @property
-    def usual_runs(self) -> int:
-        return 1
 
     def model(self) -> Model:
         weights = 2.0 ** np.arange(self.bits)

@@ -56,6 +56,9 @@ class Ising(Labelled):
     def constant(self) -> float:
         return float(self.offset + self.interactions.trace())
 
+    def describe(self) -> tuple[str, dict[str, int]]:
+        return "Ising", {"spins": len(self.fields)}
+
     def model(self) -> Model:
         coupling = -self.sign * off_diagonal(self.interactions + self.interactions.T)
         offset = self.sign * (self.offset + self.interactions.trace())
@@ -96,6 +99,9 @@ class Qubo(Labelled):
     @property
     def constant(self) -> float:
         return self.offset
+
+    def describe(self) -> tuple[str, dict[str, int]]:
+        return "QUBO", {"variables": self.matrix.shape[0]}
 
     def model(self) -> Model:
         quarter = self.matrix / 4

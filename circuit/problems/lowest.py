@@ -20,15 +20,12 @@ class LowestEnergy(Problem):
     network: Model
     quantity = "energy"
     senses = (MINIMISE,)
+    continuous = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if asymmetry := self.network.energy.asymmetry:
             raise InputError(f"{asymmetry}, so there is nothing to minimise; `run` simulates it")
-
-    @property
-    def continuous(self) -> bool:
-        return True
 
     @cached_property
     def constant(self) -> float:

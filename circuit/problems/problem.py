@@ -4,9 +4,9 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -68,6 +68,10 @@ class Problem(ABC):
     senses: ClassVar[tuple[str, ...]] = (MINIMISE, MAXIMISE)
     #: The fields, beyond the three above, that a design's `[problem]` table may set.
     options: ClassVar[tuple[str, ...]] = ()
+    #: Those of `options` that change only the network, so that a known optimum still holds.
+    network_options: ClassVar[tuple[str, ...]] = ()
+    #: The fields that only `retry` sets. A design file can't.
+    retry_fields: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
         sense = self.senses[0] if self.sense is None else self.sense
@@ -119,6 +123,14 @@ class Problem(ABC):
     @abstractmethod
     def decode(self, x: Array) -> Answer:
         """Read one run's final outputs."""
+
+    def describe(self) -> tuple[str, dict[str, int]]:
+        """What to call the problem when a file is read as one, and how many of each thing it has."""
+        return type(self).__name__, {}
+
+    def with_options(self, **options: Any) -> Self:
+        """The problem after a change to its sense or to some of its `options`."""
+        return replace(self, **options)
 
     def violation(self, answer: Answer) -> Violation | None:
         """The worst that a valid answer breaks a constraint by, where constraints may give."""

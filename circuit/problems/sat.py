@@ -103,6 +103,9 @@ class Sat(Problem):
         open_ = tuple(clause for clause in self.clauses if len(set(map(abs, clause))) == len(clause))
         return FalseClauses(open_, self.variables or 1, -float(len(self.clauses)))
 
+    def describe(self) -> tuple[str, dict[str, int]]:
+        return "SAT", {"variables": self._energy.size, "clauses": len(self.clauses)}
+
     def model(self) -> Model:
         energy = self._energy
         factors = sum(len(clause) ** 2 for clause in energy.clauses)

@@ -6,8 +6,8 @@ from functools import partial
 
 from hoptank.circuit.model.energy import Quadratic
 from hoptank.circuit.model.model import Anneal
-from hoptank.circuit.problems.examples import EXAMPLES
 from hoptank.circuit.problems.problem import Problem
+from hoptank.circuit.problems.registry import EXAMPLES
 from hoptank.designs import landscapes
 from hoptank.designs.design import Design
 

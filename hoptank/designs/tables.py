@@ -1,17 +1,16 @@
 """The tables of a design file, and `--set`, applied to a design."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import fields, replace
 from functools import reduce
 from typing import Any
 
 from hoptank.circuit.errors import InputError, located
-from hoptank.circuit.formats.tables.problem_arrays import STATED_BY
 from hoptank.circuit.model.energy import Energy, Penalty, Quadratic
 from hoptank.circuit.model.schedule import KINDS, Schedule
 from hoptank.circuit.problems.problem import Problem
-from hoptank.circuit.problems.programs.program import BaseProgram
+from hoptank.circuit.problems.registry import BY_KEY
 from hoptank.circuit.values import alternatives, choice
 from hoptank.designs.design import Design
 from hoptank.designs.fingerprint import fingerprint
@@ -20,8 +19,6 @@ TABLES = ("problem", "energy", "neuron", "anneal", "circuit")
 Table = dict[str, Any]
 # Keys of `[problem]` that say how answers are counted, and leave the network alone.
 _SCORING = ("optimum", "tolerance")
-# Fields of a problem that only `solve` sets.
-_OF_RETRIES = ("readings", "trying")
 
 
 def lowered(value: Any, place: str = "") -> Any:
@@ -74,15 +71,15 @@ def revised(source: Design | Problem, tables: Table) -> Design:
     rest = {name: table for name, table in tables.items() if name != "problem"}
     design = _reposed(source, tables.get("problem", {}))
     changes = {name: _updated(getattr(design, name), table, name) for name, table in rest.items()}
-    return dataclasses.replace(design, revisions=(*design.revisions, rest), **changes) if changes else design
+    return replace(design, revisions=(*design.revisions, rest), **changes) if changes else design
 
 
 def problem_from(table: Any) -> Problem:
     """The problem that a `[problem]` table states. Its kind follows from its keys."""
-    key = next((key for key in STATED_BY if key in check_keys(table, table, "problem")), None)
+    key = next((key for key in BY_KEY if key in check_keys(table, table, "problem")), None)
     if key is None:
-        raise InputError(f"problem needs one of the keys file, {', '.join(STATED_BY)}")
-    return _built(STATED_BY[key], table, "problem")
+        raise InputError(f"problem needs one of the keys file, {', '.join(BY_KEY)}")
+    return _built(BY_KEY[key], table, "problem")
 
 
 def _reposed(source: Design | Problem, table: Any) -> Design:
@@ -93,21 +90,17 @@ def _reposed(source: Design | Problem, table: Any) -> Design:
     if problem is None:
         raise InputError("this design is a bare energy, so it has no problem to change")
     changed = set(check_keys(table, ("sense", *_SCORING, *problem.options), "problem"))
-    # What `solve` learnt about the old problem says nothing of the new one.
-    afresh: Table = {"readings": ()} if isinstance(problem, BaseProgram) and changed - {*_SCORING} else {}
     with located("problem."):
-        posed = dataclasses.replace(problem, **table, **afresh)
+        posed = problem.with_options(**table) if changed - {*_SCORING} else replace(problem, **table)
     if posed.sense == problem.sense:
         changed.discard("sense")
-    if "optimum" not in changed and changed - {"tolerance", "preset", "colours", "strictness", "slack"}:
-        posed = dataclasses.replace(posed, optimum=None)
+    if "optimum" not in changed and changed - {"tolerance", *problem.network_options}:
+        posed = replace(posed, optimum=None)
     if isinstance(source, Problem):
         return Design.of(posed)
-    return (
-        refitted(source, posed)
-        if changed - {*_SCORING}
-        else dataclasses.replace(source, problem=posed, encoded=posed)
-    )
+    if changed - {*_SCORING}:
+        return refitted(source, posed)
+    return replace(source, problem=posed, encoded=posed)
 
 
 def current(design: Design) -> Design:
@@ -115,9 +108,7 @@ def current(design: Design) -> Design:
     old, new = design.encoded, design.problem
     if old is None or new is None or old is new:
         return design
-    before, after = (
-        fingerprint(dataclasses.replace(each, optimum=None, tolerance=None)) for each in (old, new)
-    )
+    before, after = (fingerprint(replace(each, optimum=None, tolerance=None)) for each in (old, new))
     return design if before == after else refitted(design, new)
 
 
@@ -136,19 +127,15 @@ def refitted(design: Design, problem: Problem) -> Design:
             "the design's energy is no longer its problem's, so the problem can't be changed under it"
         )
     parts = {
-        name: dataclasses.replace(
-            getattr(after, name), **_edits(getattr(design, name), getattr(before, name))
-        )
+        name: replace(getattr(after, name), **_edits(getattr(design, name), getattr(before, name)))
         for name in ("neuron", "anneal")
     }
-    return dataclasses.replace(design, energy=after.energy, problem=problem, encoded=problem, **parts)
+    return replace(design, energy=after.energy, problem=problem, encoded=problem, **parts)
 
 
 def _edits(part: Any, original: Any) -> Table:
-    now = {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
-    return {
-        key: value for key, value in now.items() if fingerprint(value) != fingerprint(getattr(original, key))
-    }
+    now = {field.name: getattr(part, field.name) for field in fields(part)}
+    return {key: new for key, new in now.items() if fingerprint(new) != fingerprint(getattr(original, key))}
 
 
 def energy_from(table: Any, place: str, others: Sequence[str] = ()) -> Energy:
@@ -178,9 +165,8 @@ def _with(table: Any, path: list[str], value: Any) -> Any:
 
 def _built(make: Callable[..., Any], table: Any, place: str) -> Any:
     """`make(**table)`, with the keys checked against its signature."""
-    parameters = {
-        key: each for key, each in inspect.signature(make).parameters.items() if key not in _OF_RETRIES
-    }
+    hidden = getattr(make, "retry_fields", ())
+    parameters = {key: each for key, each in inspect.signature(make).parameters.items() if key not in hidden}
     arguments = {
         key: _value(key, item, None, place) for key, item in check_keys(table, parameters, place).items()
     }
@@ -192,13 +178,13 @@ def _built(make: Callable[..., Any], table: Any, place: str) -> Any:
 
 
 def _updated(part: Any, table: Any, place: str) -> Any:
-    keys = [field.name for field in dataclasses.fields(part)]
+    keys = [field.name for field in fields(part)]
     changes = {
         key: _value(key, item, getattr(part, key), place)
         for key, item in check_keys(table, keys, place).items()
     }
     with located(f"{place}."):
-        return dataclasses.replace(part, **changes)
+        return replace(part, **changes)
 
 
 def _value(key: str, value: Any, current: Any, place: str) -> Any:

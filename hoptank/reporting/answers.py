@@ -1,5 +1,7 @@
 """Answers, drawn: a tour on its map, a cut or a colouring on its graph, and the spread of an ensemble."""
 
+from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -25,7 +27,7 @@ _PIXELS = 200
 
 
 def plot_answer(problem: Problem, answer: Answer) -> Figure:
-    """A valid answer, in the form that suits its problem."""
+    """A valid answer, in the form that suits its problem. One with no form of its own gets a bar an entry."""
     if answer.solution is None:
         raise InputError("this answer is not valid, so there is nothing to draw")
     figure = Figure(figsize=(WIDTH, 5.5), layout="constrained")
@@ -37,7 +39,11 @@ def plot_answer(problem: Problem, answer: Answer) -> Figure:
     elif isinstance(problem, Colouring):
         _graph(axes, problem.edges, np.array(answer.solution) - 1, "between colours", problem.names)
     elif isinstance(problem, Assignment) and problem.column_labels:
-        _named_columns(axes, problem, answer.solution)
+        _named_bars(axes, answer.solution, problem.names, problem.column_labels)
+        axes.set(xlabel="row", ylabel="column")
+    elif not all(isinstance(entry, Real) for entry in answer.solution):
+        words = [*map(str, answer.solution)]
+        _named_bars(axes, words, problem.names, sorted({*words}))
     else:
         figure.set_figheight(3.5)
         _bars(axes, answer.solution, problem.names)
@@ -123,13 +129,12 @@ def _graph(axes: Axes, weights: Matrix, groups: Any, crossing: str, names: tuple
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _named_columns(axes: Axes, problem: Assignment, chosen: list[Any]) -> None:
-    heights = {label: k for k, label in enumerate([None, *problem.column_labels])}
-    _bars(axes, [heights[label] for label in chosen], problem.names)
+def _named_bars(axes: Axes, chosen: list[Any], names: tuple[str, ...] | None, choices: Sequence[Any]) -> None:
+    """Bars for entries that are not numbers. Each rises to its place among `choices`, and None has no height."""
+    heights = {label: k for k, label in enumerate([None, *choices])}
+    _bars(axes, [heights[label] for label in chosen], names)
     if len(heights) <= _MOST_LABELS:
-        labels = [f"{label}"[:20] for label in problem.column_labels]
-        axes.set_yticks(range(1, len(heights)), labels, parse_math=False)
-    axes.set(xlabel="row", ylabel="column")
+        axes.set_yticks(range(1, len(heights)), [f"{label}"[:20] for label in choices], parse_math=False)
 
 
 def _bars(axes: Axes, values: list[Any], names: tuple[str, ...] | None) -> None:

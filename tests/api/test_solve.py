@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment, linprog
 from scipy.stats import binomtest
 
 import hoptank
-from hoptank.circuit.problems.examples import EXAMPLES, TEN_CITIES
+from hoptank.circuit.problems.registry import EXAMPLES, TEN_CITIES
 
 
 def optima(folder):

@@ -60,7 +60,8 @@ class Colouring(Labelled):
     trying: int | None = None
     quantity = "number of colours"
     senses = (MINIMISE,)
-    options = ("colours",)
+    options = network_options = ("colours",)
+    retry_fields = ("trying",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -74,6 +75,9 @@ class Colouring(Labelled):
     @cached_property
     def offered(self) -> int:
         return min(self.colours or self.trying or _greedy_colours(self.edges), self.edges.shape[0])
+
+    def describe(self) -> tuple[str, dict[str, int]]:
+        return "colouring", {"nodes": self.edges.shape[0], "edges": self.edges.nnz // 2}
 
     def model(self) -> Model:
         nodes, colours = self.edges.shape[0], self.offered

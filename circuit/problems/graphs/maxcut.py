@@ -29,6 +29,9 @@ class MaxCut(Labelled):
         self._settle_labels(weights.shape[0], self.weights)
         set_fields(self, weights=without_loops(weights, self.names))
 
+    def describe(self) -> tuple[str, dict[str, int]]:
+        return "Max-Cut", {"nodes": self.weights.shape[0], "edges": self.weights.nnz // 2}
+
     def model(self) -> Model:
         return Ising(-self.weights / 4, offset=self.weights.sum() / 4, sense=self.sense).model()
 

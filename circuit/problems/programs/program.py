@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -56,6 +56,8 @@ class BaseProgram(Problem):
     readings: tuple[Array, ...] = field(default=(), repr=False)
     quantity = "objective"
     options: ClassVar[tuple[str, ...]] = ("strictness", "slack")
+    network_options = options
+    retry_fields = ("readings",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -100,6 +102,10 @@ class BaseProgram(Problem):
                 solution = [int(v) if exact else v for v, exact in zip(y.tolist(), whole, strict=True)]
                 return Answer(True, self._value(y) + 0.0, solution, y)
         return Answer(valid=False, reading=readings[-1])
+
+    def with_options(self, **options: Any) -> Self:
+        # Where the old program's runs ended says nothing of the new one.
+        return replace(self, **options, readings=())
 
     def violation(self, answer: Answer) -> Violation | None:
         if not (answer.valid and self.continuous and len(self._form.limits)):
@@ -202,6 +208,11 @@ class Program(BaseProgram):
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables)
+
+    def describe(self) -> tuple[str, dict[str, int]]:
+        kind = "quadratic program" if self.quadratic.nnz else "linear program"
+        integers = sum(variable.stride > 0 for variable in self.variables)
+        return kind, {"variables": len(self.variables), "integers": integers, "constraints": len(self.limits)}
 
     def _stated(self) -> Statement:
         low, high = np.array([(v.low, v.high) for v in self.variables], dtype=float).T

@@ -45,7 +45,7 @@ class Tour(Problem):
     points: Any = None
     strictness: float = 1.0
     quantity = "tour length"
-    options = ("preset", "strictness")
+    options = network_options = ("preset", "strictness")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -98,6 +98,9 @@ class Tour(Problem):
         places = table.toarray()
         drawn = places[:, ::-1] if metric in ("geo", "globe") else places
         return Tour(measure(places), labels, preset, drawn, sense=sense, optimum=optimum, tolerance=tolerance)
+
+    def describe(self) -> tuple[str, dict[str, int]]:
+        return "tour", {"cities": len(self.labels)}
 
     def model(self) -> Model:
         if len(self.labels) > MAX_CITIES:

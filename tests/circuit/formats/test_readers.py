@@ -17,7 +17,7 @@ from scipy import sparse
 
 import hoptank
 from hoptank.circuit.formats.files import read_problem
-from hoptank.circuit.formats.tables.problem_arrays import STATED_BY
+from hoptank.circuit.problems.registry import BY_KEY
 from hoptank.designs.tables import problem_from
 
 pytestmark = pytest.mark.filterwarnings("ignore::hoptank.DesignNote")
@@ -326,11 +326,11 @@ VALUES = st.recursive(
 )
 
 
-@pytest.mark.parametrize("key", STATED_BY)
+@pytest.mark.parametrize("key", BY_KEY)
 @settings(max_examples=25)
 @given(data=st.data())
 def test_any_problem_table_is_read_or_cleanly_refused(key, data):
-    parameters = inspect.signature(STATED_BY[key]).parameters
+    parameters = inspect.signature(BY_KEY[key]).parameters
     needed = [name for name, each in parameters.items() if each.default is each.empty]
     table = {name: data.draw(VALUES) for name in (*needed, data.draw(st.sampled_from(list(parameters))))}
     if data.draw(st.booleans()):

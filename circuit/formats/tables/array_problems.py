@@ -10,49 +10,13 @@ from hoptank.circuit import values
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.formats.tables.distances import tour_from
 from hoptank.circuit.model.energy import Quadratic
-from hoptank.circuit.problems.assignment import Assignment
-from hoptank.circuit.problems.boxqp import BoxQP
-from hoptank.circuit.problems.converter import Converter
-from hoptank.circuit.problems.graphs.colouring import Colouring
-from hoptank.circuit.problems.graphs.maxcut import MaxCut
-from hoptank.circuit.problems.ising import Ising, Qubo
-from hoptank.circuit.problems.memory import Memory
 from hoptank.circuit.problems.problem import Problem
-from hoptank.circuit.problems.programs.constrained import Constrained
-from hoptank.circuit.problems.programs.linear_program import LinearProgram
-from hoptank.circuit.problems.sat import Sat
-from hoptank.circuit.problems.tours.tsp import Tour
+from hoptank.circuit.problems.registry import BY_FORMAT, BY_KEY
 
 Stated: TypeAlias = Problem | Quadratic
 
-#: Each kind of problem, by the key that states it in a `[problem]` table or an `.npz` file.
-STATED_BY: dict[str, Callable[..., Problem]] = {
-    "points": Tour.through,
-    "distances": Tour,
-    "weights": MaxCut,
-    "interactions": Ising,
-    "quadratic": BoxQP,
-    "edges": Colouring,
-    "costs": Assignment,
-    "clauses": Sat,
-    "patterns": Memory,
-    "value": Converter,
-    "cost": LinearProgram,
-    "variables": Constrained,
-    "matrix": Qubo,
-}
 #: What a lone matrix is made into, by format.
-MEANINGS: dict[str, Callable[..., Stated]] = {
-    "tour": Tour,
-    "points": Tour.through,
-    "maxcut": MaxCut,
-    "qubo": Qubo,
-    "ising": Ising,
-    "boxqp": BoxQP,
-    "colouring": Colouring,
-    "assignment": Assignment,
-    "coupling": Quadratic,
-}
+MEANINGS: dict[str, Callable[..., Stated]] = {**BY_FORMAT, "coupling": Quadratic}
 # The letters that papers use.
 _LETTERS = {"t": "coupling", "i": "bias", "j": "interactions", "h": "fields", "c": "linear", "q": "matrix"}
 
@@ -64,7 +28,7 @@ def from_arrays(arrays: Mapping[str, Any], format: str | None) -> Stated:
     }
     if "linear" in named and "matrix" in named:
         named["quadratic"] = named.pop("matrix")
-    makers: dict[str, Callable[..., Stated]] = {"coupling": Quadratic, **STATED_BY}
+    makers: dict[str, Callable[..., Stated]] = {"coupling": Quadratic, **BY_KEY}
     key = next((key for key in makers if key in named), None)
     if len(named) == 1 and (format or key in (None, "distances") or "matrix" in arrays):
         format = format or ("tour" if key == "distances" else None)
@@ -82,7 +46,7 @@ def from_arrays(arrays: Mapping[str, Any], format: str | None) -> Stated:
 
 
 def from_matrix(matrix: Any, format: str | None, labels: Any = None) -> Stated:
-    """What `format` makes of a matrix, or without one the cities that it can only be the coordinates of."""
+    """What `format` makes of a matrix. Without a format, a tall one of two or three columns lists cities."""
     if matrix.ndim != 2:
         raise InputError(f"it has shape {matrix.shape}; expected a matrix")
     rows, columns = matrix.shape
@@ -97,7 +61,8 @@ def from_matrix(matrix: Any, format: str | None, labels: Any = None) -> Stated:
         )
     if format == "tour":
         return tour_from(matrix, labels)
-    return MEANINGS[format](matrix, **({} if labels is None or format == "coupling" else {"labels": labels}))
+    make = MEANINGS[format]
+    return make(matrix, labels=labels) if "labels" in inspect.signature(make).parameters else make(matrix)
 
 
 def _refuse_other_readings(points: values.Array, format: str | None, named: bool) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.formats.entries import mirrored
+from hoptank.circuit.formats.tables.array_problems import MEANINGS, Stated, from_matrix
 from hoptank.circuit.formats.tables.distances import tour_from
 from hoptank.circuit.formats.tables.headings import column_roles, key_pairs, role, used_columns
-from hoptank.circuit.formats.tables.problem_arrays import MEANINGS, Stated, from_matrix
 from hoptank.circuit.formats.tables.sheet import GAPS, TOTAL, Sheet, as_labels, counts, is_corner, numeric
 from hoptank.circuit.problems.assignment import Assignment
 from hoptank.circuit.problems.tours.tsp import MAX_MEASURED, Tour

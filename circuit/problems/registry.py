@@ -1,4 +1,4 @@
-"""A small instance of each kind of problem. The tests confirm each optimum by an exact method."""
+"""Every problem, under the names that a user can ask for it by: a key, a `--format` and a built-in."""
 
 from collections.abc import Callable
 from itertools import combinations
@@ -14,15 +14,45 @@ from hoptank.circuit.problems.ising import Ising, Qubo
 from hoptank.circuit.problems.memory import Memory
 from hoptank.circuit.problems.problem import MAXIMISE, Problem
 from hoptank.circuit.problems.programs.constrained import Constrained
+from hoptank.circuit.problems.programs.linear_program import LinearProgram
 from hoptank.circuit.problems.sat import Sat
 from hoptank.circuit.problems.tours.tsp import Tour
+
+#: Each problem, by the key that selects it in a `[problem]` table or an `.npz` file. The first key found wins, so
+#: a problem stands above any whose key is one of its other arguments.
+BY_KEY: dict[str, Callable[..., Problem]] = {
+    "points": Tour.through,
+    "distances": Tour,
+    "weights": MaxCut,
+    "interactions": Ising,
+    "quadratic": BoxQP,
+    "edges": Colouring,
+    "costs": Assignment,
+    "clauses": Sat,
+    "patterns": Memory,
+    "value": Converter,
+    "cost": LinearProgram,
+    "variables": Constrained,
+    "matrix": Qubo,
+}
+#: The problems that one matrix can state, by the `--format` that asks for each.
+BY_FORMAT: dict[str, Callable[..., Problem]] = {
+    "tour": Tour,
+    "points": Tour.through,
+    "maxcut": MaxCut,
+    "qubo": Qubo,
+    "ising": Ising,
+    "boxqp": BoxQP,
+    "colouring": Colouring,
+    "assignment": Assignment,
+}
 
 # Hopfield and Tank's ten cities, as re-implementations credit them to Wilson and Pawley (1988).
 TEN_CITIES = (
     (0.4000, 0.4439), (0.2439, 0.1463), (0.1707, 0.2293), (0.2293, 0.7610), (0.5171, 0.9414),
     (0.8732, 0.6536), (0.6878, 0.5219), (0.8488, 0.3609), (0.6683, 0.2536), (0.6195, 0.2634),
 )  # fmt: skip
-# Two pairs out of five things are joined if they share nothing.
+# Petersen's graph has a node for each pair out of five things, and an edge between disjoint pairs.
 _PETERSEN = [[float(not {*a} & {*b}) for a in combinations(range(5), 2)] for b in combinations(range(5), 2)]
 _LETTERS = ("#...# #...# ##### #...# #...#", "##### ..#.. ..#.. ..#.. ..#..", "#...# .#.#. ..#.. .#.#. #...#")
 _SMUDGED_T = "##.## ..#.. .##.. ..... ..#.#"
@@ -33,7 +63,7 @@ _CLAUSES = (
 
 
 def _moebius_ladder() -> Problem:
-    """Eight spins in a ring, each at odds with its two neighbours and with the one opposite."""
+    """Eight spins in a ring, each coupled antiferromagnetically to its two neighbours and to the one opposite."""
     return Ising(np.roll(np.eye(8), 1, axis=1) + np.eye(8, k=4), optimum=-8)
 
 
@@ -48,6 +78,7 @@ def _pixels(picture: str) -> list[int]:
     return [int(pixel == "#") for pixel in picture.replace(" ", "")]
 
 
+#: The built-in instances. The tests confirm each optimum by an exact method.
 EXAMPLES: dict[str, Callable[[], Problem]] = {
     "tsp10": lambda: Tour.through(TEN_CITIES, optimum=2.690671),
     "tsp10-paper": lambda: Tour.through(TEN_CITIES, optimum=2.690671, preset="paper"),
