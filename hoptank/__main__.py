@@ -1,5 +1,5 @@
 """`python -m hoptank`."""
 
-from hoptank.cli.entry import main
+from hoptank.cli import main
 
 raise SystemExit(main())

@@ -80,12 +80,6 @@ def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     return text.getvalue()
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Rows of words as indented lines, in columns."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-
 def refuse_duplicates(*paths: Path | None) -> None:
     """Refuse outputs of one command that would overwrite each other."""
     named = [os.path.realpath(path) for path in paths if path]

@@ -1,23 +1,27 @@
-"""The one set of compiler options that every kernel uses."""
+"""The one set of compiler options that every kernel uses, and the key under which its machine code is cached."""
 
+import hashlib
 import logging
-import zlib
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
+import numpy as np
+import scipy
 from numba.core import event
 from numba.core.ccallback import CFunc
 
-from hoptank.circuit.model import neuron
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# numba drops a cached kernel when its own file changes, but not when a kernel that it calls does.
-_SOURCES = [*sorted(Path(__file__).parent.glob("reference/**/*.py")), Path(neuron.__file__)]
-_EDITION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+# circuit/ and sim/ are side by side, in a checkout and when installed.
+_ROOT = Path(__file__).parent.parent
+# Parsing the files in full would slow every start.
+_IMPORT = re.compile(r"(?:from|import) (hoptank[\w.]*)(?: import (\([^)]*\)|.*))?")
 
 
 def kernel(function: Function, *, inline: bool = False) -> Function:
@@ -27,20 +31,55 @@ def kernel(function: Function, *, inline: bool = False) -> Function:
     which would otherwise cost a small network more than its arithmetic does.
     """
     fast = {"contract", "reassoc", "arcp", "nsz"}
-    function.__qualname__ = f"{function.__name__}_{_EDITION:08x}"
     compiler = numba.njit(nogil=True, error_model="numpy", fastmath=fast, forceinline=inline, _nrt=False)
-    return cast(Function, _cached(compiler(function)))
+    return cast(Function, _cached(compiler(_keyed(function))))
 
 
 def callback(*arguments: Any, returns: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function for C to call at its `address`."""
 
     def compiled(function: Callable[..., Any]) -> Any:
-        result = _cached(CFunc(function, (arguments, returns), locals={}, options={}))
+        result = _cached(CFunc(_keyed(function), (arguments, returns), locals={}, options={}))
         result.compile()
         return result
 
     return compiled
+
+
+def cache_key(module: str) -> str:
+    """A digest of all that can be compiled into a module's kernels.
+
+    numba notices a change to a kernel's own file or to numba, but not to a function or a constant from elsewhere.
+    Those can come only from a library, or from the modules that this one imports, directly or through others.
+    """
+    modules = [module, __name__]
+    for name in modules:
+        modules += sorted(_imports(name).difference(modules))
+    versions = (library.__version__ for library in (llvmlite, np, scipy))
+    return hashlib.sha256("\0".join([*versions, *map(_source, modules)]).encode()).hexdigest()[:16]
+
+
+@cache
+def _imports(module: str) -> set[str]:
+    """The modules of hoptank that a module imports."""
+    found = set()
+    for origin, names in _IMPORT.findall(_source(module)):
+        found |= {origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", names))}
+    return set(filter(_source, found))
+
+
+@cache
+def _source(name: str) -> str:
+    """The text of a module or a package, or nothing if the name is that of something else."""
+    path = _ROOT.joinpath(*name.split(".")[1:])
+    files = (path.with_suffix(".py"), path / "__init__.py")
+    return "".join(file.read_text(encoding="utf-8") for file in files if file.is_file())
+
+
+def _keyed(function: Function) -> Function:
+    """numba names a cache's files after the function, so the key goes in that name."""
+    function.__qualname__ = f"{function.__name__}_{cache_key(function.__module__)}"
+    return function
 
 
 def _cached(compiled: Any) -> Any:

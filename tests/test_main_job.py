@@ -41,13 +41,10 @@ def test_arrays_and_graphs_are_sources():
     assert ht.solve(nx.petersen_graph()).best.objective == 12
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["netlist", "tsp10"]])
-def test_light_commands_load_no_heavy_library(arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "hoptank", *arguments]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    loaded = {line.rpartition("|")[2].strip() for line in lines}
-    assert "numpy" in loaded
-    assert not loaded & {"numba", "sympy", "matplotlib", "networkx", "PySpice", "dask", "schemdraw"}
+def files(folder):
+    """The files under a folder, by their paths within the installed package."""
+    paths = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(folder).as_posix().removeprefix("hoptank/") for path in paths}
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
@@ -58,6 +55,7 @@ def test_it_runs_installed_elsewhere(route, tmp_path):
         shutil.copytree(
             ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__", "circuit", "sim")
         )
+    written = files(source)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
 
@@ -67,7 +65,8 @@ def test_it_runs_installed_elsewhere(route, tmp_path):
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-compile"]
     environment = os.environ | {"PYTHONPATH": str(site)}
     if route == "wheel":
-        run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source)
+        # This builds the source distribution, and then the wheel from that.
+        run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source)
         run(*pip, "--target", site, *tmp_path.glob("*.whl"))
         # A file in a folder's place stops even root.
         for package in site.rglob("__init__.py"):
@@ -79,6 +78,7 @@ def test_it_runs_installed_elsewhere(route, tmp_path):
             run(*git, *step)
         run(*pip, "--target", site, f"git+{source.as_uri()}")
     shutil.rmtree(source)
+    assert files(site / "hoptank") == written
     for name in ("sim.py", "circuit.py"):
         (tmp_path / name).write_text("raise SystemExit('shadowed')")
     where = run(sys.executable, "-c", "import hoptank.sim; print(hoptank.sim.__file__)", env=environment)

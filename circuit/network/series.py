@@ -9,6 +9,8 @@ from hoptank.circuit.values import Array
 
 #: The tolerance that each series is sold in.
 TOLERANCES = {"e6": 0.2, "e12": 0.1, "e24": 0.05, "e48": 0.02, "e96": 0.01, "e192": 0.005}
+# Where the standard departs from its own formula: it has 2.7 for 2.6, and so on.
+_EXCEPTIONS = {26: 27, 29: 30, 32: 33, 35: 36, 38: 39, 42: 43, 46: 47, 83: 82, 919: 920}
 
 
 def nearest(values: Any, series: str | None) -> Array:
@@ -36,8 +38,8 @@ def for_capacitors(series: str | None) -> str | None:
 
 @cache
 def _steps(series: str) -> Array:
-    """One decade, from 1 to 10."""
-    import eseries
-
-    steps = np.array(eseries.series(eseries.ESeries[series.upper()]))
-    return np.append(steps / steps[0], 10.0)
+    """One decade, from 1 to 10: equal ratios, rounded to two digits up to E24 and to three beyond it."""
+    count = int(series.removeprefix("e"))
+    first = 10 if count <= 24 else 100
+    steps = [round(first * 10 ** (k / count)) for k in range(count + 1)]
+    return np.array([_EXCEPTIONS.get(step, step) for step in steps]) / first

@@ -11,13 +11,13 @@ from hoptank.api.simulation import MAX_RUNS, Settings, run
 from hoptank.circuit.board import catalogue
 from hoptank.circuit.board.catalogue import engineering, kind_of
 from hoptank.circuit.board.layout import Board, lay_out
+from hoptank.circuit.columns import aligned
 from hoptank.circuit.network.as_built import as_built
 from hoptank.circuit.network.builder import build
 from hoptank.circuit.problems.success import Success
 from hoptank.circuit.values import Array, choice, whole
 from hoptank.designs.design import Design
 from hoptank.designs.effects import prepared
-from hoptank.output import aligned
 from hoptank.sim.dissipation import BAND, dissipation, settling_time
 from hoptank.sim.engines import ENGINES
 from hoptank.sim.progress import Progress, silent

@@ -3,6 +3,14 @@
 May import: circuit, sim, designs, reporting, cli.commands.
 """
 
-from hoptank.cli.entry import main
+from collections.abc import Sequence
 
-__all__ = ["main"]
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """What the shell runs. It is silent on a Ctrl-C that comes before `entry` is ready to handle one."""
+    try:
+        from hoptank.cli import entry
+
+        return entry.main(argv)
+    except KeyboardInterrupt:
+        return 130

@@ -6,8 +6,10 @@ from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from typing import Any
 
+from hoptank.circuit.formats.files import FORMATS
 from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE
-from hoptank.sim.engines import LOOPS
+from hoptank.designs.builtins import BUILTINS
+from hoptank.sim.engines import ENGINES, LOOPS
 
 
 def add_loop(parser: ArgumentParser) -> None:
@@ -17,9 +19,31 @@ def add_loop(parser: ArgumentParser) -> None:
     parser.add_argument("--loop", choices=LOOPS, default="auto", help=summary)
 
 
-def add_problem_settings(parser: ArgumentParser) -> None:
-    """Options that are short for `--set problem.KEY=VALUE`."""
-    parser.add_argument(
+def add_engine(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument("--engine", choices=ENGINES, default=default, help=f"default: {default}")
+
+
+def add_target(parser: ArgumentParser) -> None:
+    summary = "the objective to reach (default: known, or the ideal network's best)"
+    parser.add_argument("--optimum", type=float, metavar="VALUE", help=summary)
+
+
+def add_shared(parser: ArgumentParser) -> None:
+    """The problem, and the options that every command has."""
+    add = parser.add_argument
+    add("problem", metavar="PROBLEM", help=f"a TOML design, a problem file, or one of {', '.join(BUILTINS)}")
+    add("--format", help=f"the file's format, if its extension doesn't say: toml, {', '.join(FORMATS)}")
+    add("--seed", type=int, metavar="N", help="of the start, the noise and the board (default 0)")
+    add(
+        "--set",
+        type=setting,
+        action="append",
+        default=[],
+        metavar="TABLE.KEY=VALUE",
+        help="override a key of the design",
+    )
+    # The next three are short for `--set problem.KEY=VALUE`.
+    add(
         "--columns",
         type=lambda text: ("problem.columns", text),
         action="append",
@@ -37,6 +61,7 @@ def add_problem_settings(parser: ArgumentParser) -> None:
             const=("problem.sense", sense),
             help=f"{sense} the objective, whatever the format's own sense",
         )
+    add("--json", action="store_true", help="print one JSON object")
 
 
 def setting(text: str) -> tuple[str, Any]:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, fields
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from hoptank.circuit.columns import aligned
 from hoptank.designs.design import Design
-from hoptank.output import aligned, csv_text
+from hoptank.output import csv_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -83,7 +84,7 @@ class Sweep:
     def values(self, key: str) -> list[Any]:
         """What a key was swept over: in rising order if all are numbers."""
         values = list({repr(row.settings[key]): row.settings[key] for row in self.table}.values())
-        return sorted(values) if numeric(values) else values
+        return sorted(values) if _all_numbers(values) else values
 
     @property
     def needs(self) -> dict[str, list[Any]]:
@@ -170,7 +171,7 @@ class Sweep:
         return "\n".join([*self.remarks, *aligned(self.cells()), self.sentence])
 
 
-def numeric(values: list[Any]) -> bool:
+def _all_numbers(values: list[Any]) -> bool:
     return all(isinstance(value, int | float) for value in values)
 
 
@@ -193,6 +194,6 @@ def _span(characterised: list[Any], good: list[Any]) -> str:
     pattern = [meets for meets, _ in groupby(value in good for value in characterised)]
     if pattern == [True]:
         return "at any value tried"
-    if numeric(characterised) and len(pattern) == 2:
+    if _all_numbers(characterised) and len(pattern) == 2:
         return f"up to {label(good[-1])}" if pattern[0] else f"of {label(good[0])} or more"
     return f"at {', '.join(map(label, good))}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from hoptank.circuit.columns import aligned
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.network.hardware import Hardware
 from hoptank.circuit.problems.problem import Answer, Problem
@@ -156,28 +157,16 @@ class Verdict:
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        keys = (
-            "passed",
-            "rms_error",
-            "max_error",
-            "whole_path_error",
-            "ideal_error",
-            "only_in_ngspice",
-            "worst_neuron",
-            "covered",
-            "stretches",
-            "duration",
-            "seed",
-            "loop",
-        )
-        return {key: getattr(self, key) for key in keys} | {
+        errors = ("rms_error", "max_error", "whole_path_error", "ideal_error", "only_in_ngspice")
+        run = ("covered", "stretches", "duration", "seed", "loop")
+        return {key: getattr(self, key) for key in ("passed", *errors, "worst_neuron", *run)} | {
             "faults": [asdict(fault) for fault in self.faults],
             "legs": {leg.name: {k: v for k, v in vars(leg).items() if k != "faults"} for leg in self.legs},
             "answer": self.answer and asdict(self.answer),
         }
 
     def __repr__(self) -> str:
-        legs = (f"  {leg.name:<8}{leg.status:<9}{leg.detail}" for leg in self.legs)
+        legs = aligned(((leg.name, leg.status, leg.detail) for leg in self.legs), widths=(6, 7))
         faults = [f"  {fault}" for fault in self.faults[:_FAULTS_PRINTED]]
         if len(self.faults) > _FAULTS_PRINTED:
             faults.append(f"  ... (--json has all {len(self.faults):,})")

@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from hoptank.circuit.columns import aligned
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.schedule import VANISHED, Decay, Logarithmic
 from hoptank.sim.theory.energy_range import EnergyRange, energy_range
@@ -47,8 +48,8 @@ class Conditions:
         }
 
     def __repr__(self) -> str:
-        rows = (f"  {each.name:<21}{_WORDS[each.met]:<11}{each.detail}" for each in self.conditions)
-        return "\n".join([_HEADLINES[self.met], *rows])
+        rows = ((each.name, _WORDS[each.met], each.detail) for each in self.conditions)
+        return "\n".join([_HEADLINES[self.met], *aligned(rows, widths=(19, 9))])
 
 
 def theorem_conditions(model: Model) -> Conditions:

@@ -29,7 +29,7 @@ threading.Thread(target=hoptank.run, args=["doublewell"], kwargs=options).start(
 threading.Event().wait()
 """
 DEAF = """
-import hashlib, sys, hoptank.cli.entry
+import hashlib, sys, hoptank.api.simulation, hoptank.cli.entry
 def deaf(*_, **__):
     print(flush=True)
     hashlib.pbkdf2_hmac("sha256", b"", b"", 10**9)

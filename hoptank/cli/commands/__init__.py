@@ -1,4 +1,4 @@
-"""One module a command. Its docstring is its help, `configure` adds its options, and `execute` runs it.
+"""One module a command: `configure` adds its options, and `execute` runs it. `cli.arguments` lists them.
 
 May import: circuit, sim, designs, api, sweeping.
 """

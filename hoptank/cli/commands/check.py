@@ -1,4 +1,4 @@
-"""Run the circuit in ngspice and compare it with the mathematics."""
+"""`hoptank check`."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

@@ -1,9 +1,10 @@
-"""Turn the circuit into real parts: a parts list, a KiCad netlist and a schematic."""
+"""`hoptank export`."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hoptank.circuit.board.catalogue import engineering
+from hoptank.circuit.columns import aligned
 from hoptank.cli.outcome import Outcome
 from hoptank.designs.design import Design
 from hoptank.sim.progress import Progress
@@ -28,10 +29,11 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     circuit = board.circuit
     seconds = circuit.duration * circuit.scales.time_unit
     settings = {f"circuit.{key}": value for key, value in board.choices.items()}
+    counts = [(f"{count:,}", description) for description, count in board.counts.items()]
     lines = [
         f"The {circuit.topology} board passes the rule check: {circuit.size:,} neuron{'s' * (circuit.size > 1)} in"
         f" {len(board.components):,} parts. A run lasts {engineering(seconds, 's')} from the fall of reset.",
-        *(f"  {count:>7,}  {description}" for description, count in board.counts.items()),
+        *aligned(counts, widths=[7], sides=["right"]),
         *(f"Drive the pin {net} with {waveform}." for net, waveform in board.controls.items()),
         "To simulate this board, add " + " ".join(f"--set {key}={value}" for key, value in settings.items()),
         f"Wrote {', '.join(map(str, files.values()))}."

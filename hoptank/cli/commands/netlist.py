@@ -1,4 +1,4 @@
-"""Write the circuit's ngspice deck."""
+"""`hoptank netlist`."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict

@@ -1,21 +1,20 @@
-"""Simulate one run."""
+"""`hoptank run`."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hoptank.api import simulation
-from hoptank.cli.options import add_loop
+from hoptank.cli.options import add_engine, add_loop
 from hoptank.cli.outcome import Outcome, output_file, with_theorem
 from hoptank.designs.design import Design
 from hoptank.output import write_trace
-from hoptank.sim.engines import ENGINES
 from hoptank.sim.progress import Progress
 
 _SHOWN = 12
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--engine", choices=ENGINES, default="ngspice", help="default: ngspice")
+    add_engine(parser, default="ngspice")
     parser.add_argument("--trace", type=Path, metavar="FILE", help="write the waveforms as CSV")
     parser.add_argument("--samples", type=int, metavar="N", help="how many evenly spaced times the trace has")
     add_loop(parser)

@@ -1,19 +1,18 @@
-"""Run an ensemble and print the best answer."""
+"""`hoptank solve`."""
 
 from argparse import ArgumentParser, Namespace
 
 from hoptank.api.solving import solve
-from hoptank.cli.options import add_loop
+from hoptank.cli.options import add_engine, add_loop
 from hoptank.cli.outcome import Outcome
 from hoptank.cli.report import add_report, reporting
 from hoptank.designs.design import Design
-from hoptank.sim.engines import ENGINES
 from hoptank.sim.progress import Progress
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--runs", type=int, metavar="K", help="default: 64, or 4 on ngspice")
-    parser.add_argument("--engine", choices=ENGINES, default="reference", help="default: reference")
+    add_engine(parser, default="reference")
     add_loop(parser)
     add_report(parser)
     parser.add_argument(

@@ -1,4 +1,4 @@
-"""Vary design keys over many boards, for success and yield."""
+"""`hoptank sweep`."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
@@ -6,12 +6,11 @@ from typing import Any
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.values import choice
-from hoptank.cli.options import add_loop, setting, setting_value
+from hoptank.cli.options import add_engine, add_loop, add_target, setting, setting_value
 from hoptank.cli.outcome import Outcome, output_file
 from hoptank.cli.report import add_report, reporting
 from hoptank.designs.design import Design
 from hoptank.output import refuse_duplicates
-from hoptank.sim.engines import ENGINES
 from hoptank.sim.progress import Progress
 
 _PLOTS = ("png", "svg", "pdf")
@@ -30,15 +29,10 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--boards", type=int, metavar="N", help="at each point (default: 32, or 8 on ngspice)")
     add("--runs", type=int, metavar="K", help="of each board (default: 32, or 2 on ngspice)")
-    add("--engine", choices=ENGINES, default="reference", help="default: reference")
+    add_engine(parser, default="reference")
     add_loop(parser)
     add_report(parser)
-    add(
-        "--optimum",
-        type=float,
-        metavar="VALUE",
-        help="the objective to reach (default: known, or the ideal network's best)",
-    )
+    add_target(parser)
     add("--within", type=setting_value, metavar="SHARE", help="how far short of it a success may fall")
     add(
         "--min-success",

@@ -1,0 +1,22 @@
+"""Tables as plain text."""
+
+from collections.abc import Iterable, Sequence
+
+
+def aligned(
+    rows: Iterable[Sequence[str]], *, widths: Sequence[int] = (), sides: Sequence[str] = ()
+) -> list[str]:
+    """Rows of text as indented lines, in columns.
+
+    Args:
+        widths: the least width of each of the first columns.
+        sides: "left" or "right", for each of the first columns. The default is left.
+    """
+    # Imported here, so that only a command that prints a table waits for it.
+    from tabulate import DataRow, simple_separated_format, tabulate
+
+    style = simple_separated_format("  ")._replace(datarow=DataRow(begin="  ", sep="  ", end=""))
+    # tabulate has no least width, so a first row holds the columns open and is then dropped.
+    cells = [["-" * width for width in widths], *rows]
+    table = tabulate(cells, tablefmt=style, colalign=sides, disable_numparse=True, preserve_whitespace=True)
+    return table.split("\n")[1:]
