@@ -15,6 +15,7 @@ from hoptank.designs.effects import prepared
 from hoptank.output import csv_text, refuse_duplicates, replacing
 
 Target = str | os.PathLike[str] | None
+_MOST_NAMED = 4
 
 
 def export(
@@ -45,10 +46,10 @@ def export(
     design = prepared("export", source, format, settings)
     board = lay_out(design.model, design.circuit)
     if board.refused:
-        names = list(board.refused)
-        others = f" and {len(names) - 4:,} more" if names[4:] else ""
+        names, unnamed = list(board.refused)[:_MOST_NAMED], len(board.refused) - _MOST_NAMED
+        others = f" and {unnamed:,} more" if unnamed > 0 else ""
         reasons = "; ".join(dict.fromkeys(board.refused.values()))
-        raise InputError(f"no real parts stand for {', '.join(names[:4])}{others}: {reasons}")
+        raise InputError(f"no real parts stand for {', '.join(names)}{others}: {reasons}")
     if findings := check_rules(board):
         raise InputError(f"the board breaks these rules, so nothing was written:\n{summary(findings)}")
     with ExitStack() as files:

@@ -11,6 +11,8 @@ from hoptank.api.solving import solve
 from hoptank.circuit.values import choice
 from hoptank.sim.engines import ENGINES
 
+_SEED_BITS = 31
+
 
 class Sampler(dimod.Sampler):  # type: ignore[misc]
     """Anneals a binary quadratic model on the "reference" integrator or in "ngspice". A read is one run."""
@@ -46,7 +48,7 @@ class Sampler(dimod.Sampler):  # type: ignore[misc]
             runs=num_reads,
             engine=self.engine,
             loop=loop,
-            seed=secrets.randbits(31) if seed is None else seed,
+            seed=secrets.randbits(_SEED_BITS) if seed is None else seed,
             settings=settings,
         )
         spins = np.array([answer.solution for answer in solution.runs], dtype=np.int8)

@@ -15,8 +15,10 @@ from hoptank.circuit.values import Array
 
 #: How many runs of the ideal network set the target, where no optimum is known.
 IDEAL_RUNS = 128
-# A bare energy has no scale of its own, so a success comes this near the target, from its mean over the box.
-_NEAR = 0.05
+# A bare energy has no scale, so a success may miss the target by this share of its distance from the mean energy.
+_ENERGY_TOLERANCE = 0.05
+# The quantile at the upper end of a 95% interval.
+_UPPER = 0.975
 
 Objectives = Sequence[float | None]
 
@@ -28,12 +30,12 @@ def with_target(problem: Problem, ideal: Iterable[Objectives]) -> Problem:
         best = min(found, key=lambda value: problem.rank(Answer(True, value)), default=None)
         problem = replace(problem, optimum=best)
     if isinstance(problem, LowestEnergy) and problem.tolerance is None:
-        problem = replace(problem, tolerance=_NEAR)
+        problem = replace(problem, tolerance=_ENERGY_TOLERANCE)
     return problem
 
 
 def criterion(problems: list[Problem], *, known: bool) -> str:
-    """What counts as a success for these aimed problems, in words."""
+    """What counts as a success for these problems, which have their targets, in words."""
     first, origin = problems[0], "the optimum" if known else "the best that perfect parts found"
     if len({(problem.optimum, problem.allowance) for problem in problems}) > 1:
         return f"a run whose {first.quantity} reaches that point's own target, {origin}"
@@ -59,11 +61,11 @@ def clustered_interval(hits: Array, runs: Array) -> tuple[float, float]:
     """
     boards, total = len(runs), runs.sum()
     share = hits.sum() / total
-    worth: Any = boards
+    effective: Any = boards
     if boards > 1 and 0 < share < 1:
         variance = boards / (boards - 1) * np.sum((hits - share * runs) ** 2) / total**2
         variance = max(variance, share * (1 - share) / total)
         # Student's factor allows for a variance that comes from few boards.
-        widening = (stdtrit(boards - 1, 0.975) / stdtrit(total - 1, 0.975)) ** 2
-        worth = max(share * (1 - share) / (variance * widening), boards)
-    return Success(share * worth, worth).interval
+        widening = (stdtrit(boards - 1, _UPPER) / stdtrit(total - 1, _UPPER)) ** 2
+        effective = max(share * (1 - share) / (variance * widening), boards)
+    return Success(share * effective, effective).interval

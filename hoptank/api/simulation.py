@@ -25,9 +25,10 @@ from hoptank.sim.trace import Trace
 
 Settings = Mapping[str, Any] | None
 MAX_RUNS, MAX_VALUES = 1_000_000, 200_000_000
-_TRACE_VALUES = 1_000_000
-# ngspice's diodes are no nearer than this to their formula.
-_FINEST_TOLERANCE = 1e-4
+# By default a trace has about ten samples to the network's time scale, in whole thousands, and at most so many values.
+_ROUND_SAMPLES, _TIME_SCALES_A_ROUND, _TRACE_VALUES = 1000, 100, 1_000_000
+# The range of `part_tolerance`. ngspice's diodes are no nearer to their formula than the first.
+_FINEST, _COARSEST = 1e-4, 0.5
 
 
 def build(source: Any, *, seed: int = 0, format: str | None = None, settings: Settings = None) -> Circuit:
@@ -70,14 +71,14 @@ def run(
     """Simulate a design on "ngspice" or on the "reference" integrator.
 
     The trace has `samples` evenly spaced times, by default enough to show the network's own time
-    scale. With `runs`, its arrays gain a leading axis of that length. `loop` is "open" or "closed" to
-    force how ngspice runs; "auto" takes the faster.
+    scale. With `runs`, its arrays gain a leading axis of that length. `loop` makes ngspice run the deck
+    partitioned ("open") or whole ("closed"); "auto" takes the faster.
     """
     design = prepared("run", source, format, settings, engine)
     model = design.model
     if samples is None:
-        wanted = 1000 * round(model.duration / measure_rates(model).time_scale / 100)
-        samples = 1 + max(min(wanted, _TRACE_VALUES // model.size), 1000)
+        rounds = round(model.duration / measure_rates(model).time_scale / _TIME_SCALES_A_ROUND)
+        samples = 1 + max(min(rounds * _ROUND_SAMPLES, _TRACE_VALUES // model.size), _ROUND_SAMPLES)
     times = np.linspace(0, model.duration, whole("samples", samples, 2, MAX_VALUES // model.size))
     numbers = run_numbers(1 if runs is None else runs, len(times) * model.size)
     simulator, loop = engine_and_loop(engine, loop)
@@ -118,16 +119,16 @@ def check(
         netlist: a deck to check in place of the design's own, such as the path of one that you edited.
         full: cover the whole run, however long it takes, and sample the law for longer.
         part_tolerance: how far off a part of the deck may be, as a share.
-        loop: "open" or "closed" to force how ngspice runs; "auto" takes the faster.
+        loop: whether ngspice runs the deck partitioned ("open") or whole ("closed"); "auto" takes the faster.
         seed: by default the deck's own, or 0.
     """
     design = prepared("check", source, format, settings)
     deck = netlist if isinstance(netlist, Deck | None) else Deck.read(Path(netlist))
     if seed is None:
         seed = deck.header.seed if deck else 0
-    if not _FINEST_TOLERANCE <= number("part_tolerance", part_tolerance) <= 0.5:
+    if not _FINEST <= number("part_tolerance", part_tolerance) <= _COARSEST:
         raise InputError(
-            f"part_tolerance is {part_tolerance:g}; expected {_FINEST_TOLERANCE:g} to 0.5, where 0.05 is 5%"
+            f"part_tolerance is {part_tolerance:g}; expected {_FINEST:g} to {_COARSEST:g}, where 0.05 is 5%"
         )
     circuit = builder.build(design.model, characterised(design.circuit), seed=seed)
     if deck:

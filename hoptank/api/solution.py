@@ -11,7 +11,7 @@ from hoptank.circuit.problems.success import Success
 from hoptank.designs.design import Design
 from hoptank.sim.trace import Trace
 
-_SHOWN = 60
+_MOST_SHOWN_VALUES = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -124,8 +124,8 @@ class Solution:
             words = [f"{name} = {word}" for name, word in zip(self.problem.names, words, strict=False)]
         # A name is the user's text, and must not steer the terminal.
         words = [word if word.isprintable() else repr(word) for word in words]
-        shown = (", " if any(" " in word for word in words) else " ").join(words[:_SHOWN])
-        return shown + (" ... (--json has them all)" if len(words) > _SHOWN else "")
+        shown = (", " if any(" " in word for word in words) else " ").join(words[:_MOST_SHOWN_VALUES])
+        return shown + (" ... (--json has them all)" if len(words) > _MOST_SHOWN_VALUES else "")
 
     def __repr__(self) -> str:
         return "\n".join([self.sentence, *[f"  {self.spelt_out()}"] * self.best.valid, *self.remarks])

@@ -61,7 +61,7 @@ def solve(
             break
         finally:
             seconds += time.perf_counter() - began
-        answers, other = aside(partial(_judged, problem, trace.final))
+        answers, other = aside(partial(_decoded, problem, trace.final))
         tries.append(Solution(runs=answers, problem=problem, design=design, trace=trace, seconds=seconds))
         if other is None or (refit := _refitted(design, other)) is None:
             break
@@ -71,7 +71,7 @@ def solve(
     return replace(best, seconds=seconds)
 
 
-def _judged(problem: Problem, ends: Array, _: object) -> tuple[tuple[Answer, ...], Problem | None]:
+def _decoded(problem: Problem, ends: Array, _: object) -> tuple[tuple[Answer, ...], Problem | None]:
     """Each run's answer, and the problem to try next. Either may wait on a digital solver."""
     answers = tuple(map(problem.decode, ends))
     return answers, problem.retry(answers)

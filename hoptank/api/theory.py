@@ -13,6 +13,8 @@ from hoptank.sim.theory import energy_range as ranges
 from hoptank.sim.theory import fokker_planck as solver
 from hoptank.sim.theory import gibbs, spectrum, theorem
 
+_USUAL_TIMES = 21
+
 
 def energy_range(source: Any, *, format: str | None = None, settings: Settings = None) -> ranges.EnergyRange:
     """M = sup E - inf E over the box: exact for a small energy, and otherwise between two bounds."""
@@ -60,7 +62,7 @@ def fokker_planck(
         start: the law at t = 0, such as one from `gibbs_law`; by default that of the design's own start.
     """
     model = load(source, settings=settings).model
-    times = np.linspace(0, model.duration, 21) if times is None else vector("times", times)
+    times = np.linspace(0, model.duration, _USUAL_TIMES) if times is None else vector("times", times)
     if not len(times) or times[0] < 0 or (np.diff(times) <= 0).any():
         raise InputError("times must be one or more, from 0 on, each later than the last")
     return solver.fokker_planck(model, times, start=start, cells=cells, progress=progress)

@@ -26,6 +26,8 @@ from hoptank.sweeping.result import Sweep
 
 _MOST_QUOTED_BYTES = 400_000
 _MOST_FAULTS = 200
+# These trade the figures' detail against the page's size.
+_COURSE_SAMPLES, _DOTS_AN_INCH = 400, 140
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ def _solve(solution: Solution) -> Iterator[Section]:
 
 
 def _course(design: Design, seed: int) -> Section:
-    trace = run(design, engine="reference", samples=400, seed=seed)
+    trace = run(design, engine="reference", samples=_COURSE_SAMPLES, seed=seed)
     caption = "Along one more run of this design, on the reference integrator."
     return Section("Energy and schedules", caption, plot_course(design, trace))
 
@@ -128,7 +130,7 @@ def _sweep(sweep: Sweep) -> Iterator[Section]:
 def _image(figure: Figure) -> str:
     """As pixels, so that the page's size doesn't grow with the network's."""
     data = io.BytesIO()
-    figure.savefig(data, format="png", dpi=140)
+    figure.savefig(data, format="png", dpi=_DOTS_AN_INCH)
     return f"data:image/png;base64,{base64.b64encode(data.getvalue()).decode()}"
 
 

@@ -17,9 +17,12 @@ from hoptank.sim.parallel import one_core
 from hoptank.sim.progress import silent
 from hoptank.sweeping.provenance import computed_by
 
+# A board's seed has no more bits than a spreadsheet's cell can hold.
+_SEED_BITS = 48
+
 
 class Job(NamedTuple):
-    """Runs of one board, from run `first`. `study` names all else that decides how they end."""
+    """Runs of one board, from run `first`. `study` names everything else that their results depend on."""
 
     study: str
     seed: int
@@ -67,8 +70,9 @@ class Study:
 
 
 def board_seeds(seed: int, boards: int) -> tuple[int, ...]:
-    """The same boards at every point, so that points differ by their keys alone. A spreadsheet holds 48 bits."""
-    return tuple((np.random.SeedSequence(seed).generate_state(boards, np.uint64) >> 16).tolist())
+    """The same boards at every point, so that points differ by their keys alone."""
+    words = np.random.SeedSequence(seed).generate_state(boards, np.uint64)
+    return tuple((words >> (64 - _SEED_BITS)).tolist())
 
 
 def perform(study: Study, job: Job) -> Finished:

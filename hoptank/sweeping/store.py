@@ -13,6 +13,8 @@ from hoptank.sweeping.jobs import Finished, Job, Study
 from hoptank.sweeping.provenance import SOURCE
 
 FORMAT = 1
+# How long to wait for another sweep that is writing to the same file.
+_LOCK_SECONDS = 60
 _APPLICATION = int.from_bytes(b"hptk")
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -64,7 +66,7 @@ def opened(path: Path | None) -> Iterator[Store]:
         place = path.absolute() if path else ":memory:"
         with (
             claimed(path) if path else nullcontext(),
-            closing(sqlite3.connect(place, timeout=60, isolation_level=None)) as connection,
+            closing(sqlite3.connect(place, timeout=_LOCK_SECONDS, isolation_level=None)) as connection,
         ):
             application, stored, tables = connection.execute(_IDENTITY).fetchone()
             # SQLite takes a file of one byte for an empty database.

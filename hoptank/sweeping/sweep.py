@@ -45,7 +45,7 @@ _COUNTS, _SEPARATE_COUNTS = (32, 32), (8, 2)
 
 @dataclass(frozen=True, eq=False)
 class _Point:
-    """One combination of the keys. Points with the same `question` share a target."""
+    """One combination of the keys. Points whose problems have the same fingerprint, `question`, share a target."""
 
     settings: dict[str, Any]
     design: Design
@@ -99,7 +99,8 @@ def sweep(
     boards = whole("boards", usual_boards if boards is None else boards, 1, MAX_JOBS)
     runs = whole("runs", usual_runs if runs is None else runs, 1, MAX_JOBS)
     workers = whole("workers", cores() if workers is None else workers, 1, MAX_WORKERS)
-    goal, least = share("goal", goal), None if min_success is None else share("min_success", min_success)
+    goal = share("goal", goal)
+    min_success = None if min_success is None else share("min_success", min_success)
     grid = _grid(({} if design.circuit.imperfections else BUDGET) if vary is None else vary)
     all_boards, jobs_each = len(grid) * boards, 1 if simulator.SIDE_BY_SIDE else runs
     if all_boards * jobs_each > MAX_JOBS or all_boards * runs > MAX_RUNS:
@@ -107,10 +108,8 @@ def sweep(
             f"the sweep is over the limit of {MAX_JOBS:,} jobs or {MAX_RUNS:,} runs; ask for fewer"
         )
     seeds = board_seeds(whole("seed", seed, 0, MAX_SEED), boards)
-    within = None if within is None else share("within", within)
-    scoring = {
-        name: value for name, value in (("optimum", optimum), ("tolerance", within)) if value is not None
-    }
+    given = {"optimum": optimum, "tolerance": None if within is None else share("within", within)}
+    scoring = {name: value for name, value in given.items() if value is not None}
     study_of = partial(Study.of, engine=engine, loop=loop, simulator=provenance_at(engine, scheduler))
     points = [_point(design, values, scoring, simulator, study_of) for values in grid]
     designs = [point.design for point in points]
@@ -121,28 +120,28 @@ def sweep(
         raise InputError(f"{overridden.pop()} is both varied and given one value; leave one out")
 
     studies = {study.name: study for point in points for study in (point.ideal, point.built)}
-    wanted = dict.fromkeys(point.ideal.jobs(seed, IDEAL_RUNS)[0] for point in points)
-    of_boards = dict.fromkeys(
-        job for point in points for board_seed in seeds for job in point.built.jobs(board_seed, runs)
+    ideal_jobs = [job for point in points for job in point.ideal.jobs(seed, IDEAL_RUNS)]
+    board_jobs = dict.fromkeys(
+        job for point in points for each in seeds for job in point.built.jobs(each, runs)
     )
+    jobs = dict.fromkeys([*ideal_jobs, *board_jobs])
     with opened(None if store is None else Path(store)) as saved:
-        held = {job: result for name in studies for job, result in saved.finished(name).items()}
-        done = {job: held[job] for job in wanted | of_boards if job in held}
-        resumed = sum(job.runs for job in of_boards if job in done)
+        held = (row for name in studies for row in saved.finished(name).items())
+        done = {job: result for job, result in held if job in jobs}
+        resumed = sum(job.runs for job in board_jobs if job in done)
         uncounted = saved.uncounted(studies.values())
-        total = len(wanted | of_boards)
 
         def save(job: Job, result: Finished) -> None:
             saved.save(job, result)
             done[job] = result
-            progress("sweep", len(done) / total)
+            progress("sweep", len(done) / len(jobs))
 
-        run_jobs([job for job in wanted | of_boards if job not in done], studies, save, workers, scheduler)
+        run_jobs([job for job in jobs if job not in done], studies, save, workers, scheduler)
 
-    failures = [reason for job in of_boards if (reason := done[job].failure)]
-    if len(failures) == len(of_boards):
+    failures = [reason for job in board_jobs if (reason := done[job].failure)]
+    if len(failures) == len(board_jobs):
         raise SimulatorError(f"every run failed. The first: {failures[0]}")
-    table, problems = _tally(points, done, seed, seeds, runs, least)
+    table, problems = _tally(points, done, seed, seeds, runs, min_success)
     return Sweep(
         table=table,
         design=design,
@@ -151,7 +150,7 @@ def sweep(
         boards=boards,
         runs=runs,
         criterion=criterion(problems, known=all(point.problem.optimum is not None for point in points)),
-        min_success=least,
+        min_success=min_success,
         goal=goal,
         failures=tuple(dict.fromkeys(failures)),
         resumed=resumed,
@@ -205,7 +204,7 @@ def _tally(
     seed: int,
     seeds: tuple[int, ...],
     runs: int,
-    least: float | None,
+    min_success: float | None,
 ) -> tuple[tuple[Row, ...], list[Problem]]:
     """Each point's row, and each question with its target."""
 
@@ -215,21 +214,16 @@ def _tally(
     groups: defaultdict[str, list[_Point]] = defaultdict(list)
     for point in points:
         groups[point.question].append(point)
-    problems = {
-        question: with_target(
-            group[0].problem, (objectives(point.ideal, seed, IDEAL_RUNS) for point in group)
-        )
-        for question, group in groups.items()
-    }
-    for group in groups.values():
+    problems = {}
+    for question, group in groups.items():
+        ideals = (objectives(point.ideal, seed, IDEAL_RUNS) for point in group)
+        problems[question] = with_target(group[0].problem, ideals)
         built = (objectives(point.built, board_seed, runs) for point in group for board_seed in seeds)
         group[0].problem.note_if_beaten(itertools.chain.from_iterable(built))
     rows = []
     for point in points:
         problem, ideal = problems[point.question], objectives(point.ideal, seed, IDEAL_RUNS)
-        boards = {
-            board_seed: ends for board_seed in seeds if (ends := objectives(point.built, board_seed, runs))
-        }
+        boards = {each: ends for each in seeds if (ends := objectives(point.built, each, runs))}
         finished = sum(map(len, boards.values()))
         row = Row(
             settings=point.settings,
@@ -239,13 +233,14 @@ def _tally(
             ideal_success=count_hits(problem, ideal) / len(ideal) if ideal else None,
             target=problem.optimum,
         )
-        rows.append(_with_shares(row, problem, boards, least) if boards else row)
+        rows.append(_with_shares(row, problem, boards, min_success) if boards else row)
     return tuple(rows), list(problems.values())
 
 
-def _with_shares(row: Row, problem: Problem, boards: dict[int, Objectives], least: float | None) -> Row:
+def _with_shares(row: Row, problem: Problem, boards: dict[int, Objectives], min_success: float | None) -> Row:
     hits, runs = np.array([(count_hits(problem, ends), len(ends)) for ends in boards.values()], dtype=float).T
-    working = Success(int(np.sum(hits > 0 if least is None else hits / runs >= least)), len(boards))
+    works = hits > 0 if min_success is None else hits / runs >= min_success
+    working = Success(int(works.sum()), len(boards))
     low, high = clustered_interval(hits, runs)
     return replace(
         row,

@@ -24,6 +24,7 @@ from hoptank.sweeping.provenance import computed_by
 
 # Jobs handed out for each worker: enough that none waits, and few enough that their designs fit in memory.
 _QUEUED = 4
+# A sweep gives up once this many pools in a row have died without finishing a job.
 _FRUITLESS_STARTS = 3
 _CONNECT_SECONDS = 10
 
@@ -57,7 +58,7 @@ def run_jobs(
 
 
 def provenance_at(engine: str, scheduler: Any) -> str:
-    """What is to compute the jobs. A cluster is asked for its ngspice, as this machine may have none."""
+    """`computed_by`, where the jobs will run. A cluster is asked for its ngspice, as this machine may have none."""
     if scheduler is None or not ENGINES[engine].RUNS_DECK:
         return computed_by(engine)
     with _cluster(scheduler) as (executor, _):
@@ -91,7 +92,9 @@ def _processes(count: int) -> Iterator[tuple[Executor, int]]:
     lifeline, held = Pipe(duplex=False)
     with lifeline, held, _shared_folder() as folder:
         environment = one_thread | {"TMPDIR": str(folder)}
-        executor = ProcessPoolExecutor(count, initializer=_settle_in, initargs=(lifeline,), env=environment)
+        executor = ProcessPoolExecutor(
+            count, initializer=_start_worker, initargs=(lifeline,), env=environment
+        )
         try:
             yield executor, count
         finally:
@@ -112,8 +115,8 @@ def _shared_folder() -> Iterator[Path]:
             folder.rmdir()
 
 
-def _settle_in(lifeline: Any) -> None:
-    """Leave notes and Ctrl-C to the sweep's own process. However that ends, its end of the pipe closes."""
+def _start_worker(lifeline: Any) -> None:
+    """Leave notes and Ctrl-C to the sweep's own process, and exit when that ends, which closes the pipe."""
 
     def watch() -> None:
         with suppress(EOFError, OSError):

@@ -1,4 +1,4 @@
-"""The two calls between ngspice's shared library and the open-loop worker that are too frequent for Python."""
+"""The two calls between ngspice's shared library and the worker that are too frequent for Python."""
 
 from typing import Any
 
@@ -6,15 +6,15 @@ from numba.types import CPointer, double, int32, int64, uint8, void
 
 from hoptank.sim.compiling import callback
 
-_NAME = len("vfollow")
+_PREFIX_LENGTH, _ZERO = len("vfollow"), ord("0")
 
 
 @callback(CPointer(double), double, CPointer(uint8), int32, CPointer(double), returns=int32)
-def follow(volts: Any, time: float, name: Any, library: int, forecast: Any) -> int:
+def source_volts(volts: Any, time: float, name: Any, library: int, forecast: Any) -> int:
     """ngspice asks for `Vfollow<k>`. `forecast` holds a time, then a parabola about it for each source."""
-    k, place = 0, _NAME
+    k, place = 0, _PREFIX_LENGTH
     while name[place]:
-        k, place = 10 * k + name[place] - 48, place + 1
+        k, place = 10 * k + name[place] - _ZERO, place + 1
     ahead = time - forecast[0]
     volts[0] = forecast[3 * k + 1] + ahead * (forecast[3 * k + 2] + ahead * forecast[3 * k + 3])
     return 0

@@ -1,14 +1,32 @@
-"""The open loop's guess at the outputs over the next step, and the step control that keeps it good."""
+"""A partitioned run's forecast of the outputs over the next step, and the step control that keeps it accurate."""
 
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
 from hoptank.circuit.values import Array
 
-# What a wrong guess may add to u in one step, in widths.
-TOLERANCE = 5e-4
-_RINGING = 20
+
+@dataclass(frozen=True)
+class _StepControl:
+    """How the error of the last forecast limits the next step."""
+
+    #: What a wrong forecast may add to u in one step, in widths. It trades speed against the check's margin.
+    tolerance: float = 5e-4
+    #: The first step, times the fastest rate. It has no forecast, so it must be too short to matter.
+    first_step: float = 1e-7
+    #: The shortest that a step may be, as a share of the one before.
+    least_ratio: float = 0.3
+    #: Successive misses with a cosine below this alternate in sign: a stiff mode rings at the edge of stability.
+    ringing_cosine: float = -0.5
+    #: Such a miss counts this many times over. Without that, a complete graph fails the check's current balance.
+    ringing_weight: float = 20
+
+
+_CONTROL = _StepControl()
+# Keeps a perfect forecast from dividing by zero.
+_TINY = 1e-30
 
 
 class Forecast:
@@ -17,30 +35,32 @@ class Forecast:
     `memory` is what the compiled callback reads: a time, then each node's value, slope and bend about it.
     """
 
-    def __init__(self, nodes: int, *, rate: float, volts: float) -> None:
+    def __init__(self, nodes: int, rate: float, volts: float) -> None:
         self.memory = np.zeros(1 + 3 * nodes)
         self._rate, self._volts = rate, volts
         self._points: deque[tuple[float, Array]] = deque(maxlen=3)
         self._miss: Array = np.zeros(nodes)
-        # Nothing is known of the first step, so it has to be too short to matter.
-        self.longest_step = 1e-7 / rate
+        self.longest_step = _CONTROL.first_step / rate
 
-    def learn(self, time: float, volts: Array, kinked: bool) -> None:
-        """Take an accepted point. `kinked` says that a new noise sample began at the one before."""
+    def update(self, time: float, volts: Array, new_noise: bool) -> None:
+        """Take an accepted point. `new_noise` says that a noise sample began at the one before."""
         value, slope, bend = self.memory[1:].reshape(-1, 3).T
         step = time - self.memory[0]
         if not self._points:
             self.longest_step = np.inf
-        elif len(self._points) == 3 and len(volts) and not kinked:
+        elif len(self._points) == 3 and len(volts) and not new_noise:
             miss = (value + step * (slope + step * bend) - volts) / self._volts
-            # The fourth power lets a few neurons that are switching speak for a network at rest.
+            # The 4-norm keeps the few neurons that are switching from being averaged away by those at rest.
             error = np.mean(miss**4) ** 0.25 * step * self._rate
-            # Misses that alternate in sign mean that a stiff mode is ringing, at the edge of stability.
-            if miss @ self._miss < -0.5 * np.linalg.norm(miss) * np.linalg.norm(self._miss):
-                error *= _RINGING
+            if miss @ self._miss < _CONTROL.ringing_cosine * np.linalg.norm(miss) * np.linalg.norm(
+                self._miss
+            ):
+                error *= _CONTROL.ringing_weight
             self._miss = miss
-            self.longest_step = step * max((TOLERANCE / (error + 1e-30)) ** 0.25, 0.3)
-        while kinked and len(self._points) > 1:
+            # A parabola misses by step^3, so the error in u grows as step^4.
+            ratio = (_CONTROL.tolerance / (error + _TINY)) ** 0.25
+            self.longest_step = step * max(ratio, _CONTROL.least_ratio)
+        while new_noise and len(self._points) > 1:
             self._points.popleft()
         self._points.append((time, volts))
         times, levels = zip(*self._points, strict=True)

@@ -26,8 +26,8 @@ _LIBRARIES = (
 
 def find_ngspice() -> str:
     """The program: `HOPTANK_NGSPICE` if set, otherwise the one in this environment or on the PATH."""
-    if chosen := os.environ.get("HOPTANK_NGSPICE"):
-        found, problem = shutil.which(chosen), f"HOPTANK_NGSPICE is {chosen}, which is not a program"
+    if given := os.environ.get("HOPTANK_NGSPICE"):
+        found, problem = shutil.which(given), f"HOPTANK_NGSPICE is {given}, which is not a program"
     else:
         # On Windows, `ngspice` itself opens a window.
         name = "ngspice_con" if platform.system() == "Windows" else "ngspice"
@@ -46,8 +46,8 @@ def ngspice_version() -> str:
 
 def find_library() -> str | None:
     """The shared library: `NGSPICE_LIBRARY_PATH` if set, otherwise the one installed with the program."""
-    if chosen := os.environ.get("NGSPICE_LIBRARY_PATH"):
-        return chosen
+    if given := os.environ.get("NGSPICE_LIBRARY_PATH"):
+        return given
     prefix = Path(find_ngspice()).resolve().parent.parent
     places = [prefix.glob(pattern) for pattern in _LIBRARIES]
     # Homebrew keeps the program in BREW/Cellar/ngspice/VERSION, and the library in a keg of its own.

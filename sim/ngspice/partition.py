@@ -1,4 +1,4 @@
-"""Opening a deck's loop: the crossbar is driven by sources that follow the amplifiers, not by the amplifiers.
+"""Partitioning a deck: the crossbar is driven by sources that follow the amplifiers, not by the amplifiers.
 
 ngspice spends most of a large network's time factorising its matrix, at a cost of N^3. Cut between the
 outputs and the crossbar, the matrix has no fill-in, and every part is still simulated. The cut is made
@@ -23,7 +23,7 @@ _SETTINGS = [".options pivrel=1e-9", ".save none"]
 
 @dataclass(frozen=True, kw_only=True)
 class Partition:
-    """What it takes to run with the loop open.
+    """What it takes to run a deck partitioned.
 
     Attributes:
         library: ngspice's shared library.
@@ -47,11 +47,11 @@ class Instructions:
     volts: float
 
 
-def partitioned_deck(deck: Deck, loop: Partition) -> tuple[str, Instructions] | None:
-    """The text of the opened deck and how to drive it, or None where most couplings, or all, can't be cut."""
+def partitioned_deck(deck: Deck, partition: Partition) -> tuple[str, Instructions] | None:
+    """The text of the partitioned deck and how to drive it, or None unless most of its couplings can be cut."""
     followed: defaultdict[str, list[str]] = defaultdict(list)
     loads: defaultdict[str, float] = defaultdict(float)
-    cards, balance = Cards(deck), 0
+    cards, cut, uncut = Cards(deck), 0, 0
     for card in cards.elements:
         if not (ends := _coupling(card)):
             continue
@@ -61,14 +61,14 @@ def partitioned_deck(deck: Deck, loop: Partition) -> tuple[str, Instructions] | 
             and (value := _OHMS.fullmatch(" ".join(card[3:])))
             and (ohms := parse_literal(value[1]))
         ):
-            balance -= 1
+            uncut += 1
             continue
-        balance += 1
+        cut += 1
         loads[target] += 1 / ohms
         # Norton's equivalent of a resistor from an ideal source has one entry in the matrix, not four.
         followed[node].append(f"G{card[0]} 0 {target} {node}_copy 0 {literal(1 / ohms)}")
         card.clear()
-    if balance <= 0:
+    if cut <= uncut:
         return None
     # ngspice lays its matrix out in the deck's order and walks it by column, so this order halves its time.
     sources = [
@@ -79,11 +79,11 @@ def partitioned_deck(deck: Deck, loop: Partition) -> tuple[str, Instructions] | 
     shunts = [f"Rnorton_{node} {node} 0 {literal(1 / siemens)}" for node, siemens in loads.items()]
     header = deck.header
     return cards.text([*sources, *shunts, *_SETTINGS]), Instructions(
-        library=loop.library,
+        library=partition.library,
         followed=list(followed),
         saved=header.nodes(),
-        rate=loop.rate / header.time_unit,
-        volts=loop.half_range * header.output_volts,
+        rate=partition.rate / header.time_unit,
+        volts=partition.half_range * header.output_volts,
     )
 
 
@@ -93,9 +93,7 @@ def _coupling(card: Card) -> tuple[str, str] | None:
         return None
     for node, target in (card[1:3], card[2:0:-1]):
         if signal := _SIGNAL.fullmatch(node):
-            # Buses stay closed: they are stiff, and fill in little.
-            closed = target in ("0", f"u{signal[1]}", f"sum{signal[1]}") or target.startswith(
-                ("bus", "colbus")
-            )
-            return None if closed else (node, target)
+            # Buses are not cut: they are stiff, and fill in little.
+            own = ("0", f"u{signal[1]}", f"sum{signal[1]}")
+            return None if target in own or target.startswith(("bus", "colbus")) else (node, target)
     return None

@@ -20,15 +20,21 @@ from hoptank.circuit.spice.deck import Deck
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.ngspice.installation import find_ngspice
 from hoptank.sim.ngspice.partition import Instructions, Partition, partitioned_deck
-from hoptank.sim.ngspice.raw import read_raw
+from hoptank.sim.ngspice.raw import VALUE_BYTES, read_raw
 from hoptank.sim.ngspice.recording import Recording
+from hoptank.sim.parallel import WAIT_SECONDS
 from hoptank.sim.progress import Progress, silent
 
 # A run is hung once its model time has stood still for this many seconds, plus some for a large deck.
 STALL_SECONDS = 60.0
 _STALL_SECONDS_PER_MEGABYTE = 120.0
-_POLL_SECONDS = 0.2
+# Less than this share of the run counts as standing still.
+_LEAST_HEADWAY = 1e-5
+# A low estimate of ngspice's time points for each noise sample, so that a run that would fit is not refused.
 _LEAST_POINTS_A_SAMPLE = 6
+_MOST_QUOTED_CHARACTERS = 600
+# ngspice's OpenMP threads only spin, and would take cores from the other runs.
+_ENVIRONMENT = {"OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1", "SPICE_ASCIIRAWFILE": "0"}
 
 
 @contextmanager
@@ -42,7 +48,7 @@ def run_deck(
 ) -> Iterator[Recording]:
     """Run a deck to the model time `stop`, or for `points` time points if those come first.
 
-    With `loop`, the loop is opened if it can be, and `Recording.loop` says whether it was.
+    With `loop`, the deck is partitioned if it can be, and `Recording.loop` says whether it was.
     The recording lives in a folder that goes when the block ends. A run that fails still yields what it
     has, with `Recording.failure` set. If a `SimulatorError` leaves the block, the deck and the log are
     kept and its message says where.
@@ -51,13 +57,13 @@ def run_deck(
     _require_room(deck, stop, points)
     with _scratch() as folder:
         deck = deck.until(stop)
-        opened = partitioned_deck(deck, loop) if loop else None
-        command = _prepare(program, folder, deck, opened)
+        text, instructions = (loop and partitioned_deck(deck, loop)) or (deck.text, None)
+        command = _prepare(program, folder, text, instructions)
         trouble = _supervise(command, folder, deck, stop, points, progress)
         raw = read_raw(folder / "out.raw", points)
         if raw is None:
             raise SimulatorError(f"ngspice left no transient data{_reasons(trouble, folder)}")
-        recording = Recording(raw, deck.header, "open" if opened else "closed")
+        recording = Recording(raw, deck.header, "open" if instructions else "closed")
         if raw.points < points and (trouble or recording.reached(stop) < stop):
             failure = f"ngspice stopped at t = {recording.end:g} of {stop:g}{_reasons(trouble, folder)}"
             recording = replace(recording, failure=failure)
@@ -86,7 +92,7 @@ def _require_room(deck: Deck, stop: float, points: int) -> None:
     """Refuse at once a run whose data would fill the disk."""
     interval = deck.header.noise_interval
     least = min(points, _LEAST_POINTS_A_SAMPLE * stop / interval) if interval else 0
-    needed, folder = 8 * len(deck.header.nodes()) * least, tempfile.gettempdir()
+    needed, folder = VALUE_BYTES * len(deck.header.nodes()) * least, tempfile.gettempdir()
     if needed > (free := shutil.disk_usage(folder).free):
         raise InputError(
             f"ngspice would write over {needed / 1e9:.3g} GB, and the limit is the {free / 1e9:.3g} GB free in"
@@ -94,13 +100,11 @@ def _require_room(deck: Deck, stop: float, points: int) -> None:
         )
 
 
-def _prepare(program: str, folder: Path, deck: Deck, opened: tuple[str, Instructions] | None) -> list[str]:
+def _prepare(program: str, folder: Path, text: str, instructions: Instructions | None) -> list[str]:
     """Write a run's input files, and return the command that turns them into `out.raw`."""
-    if opened is None:
-        (folder / "deck.cir").write_text(deck.text, encoding="utf-8")
-        return [program, "-n", "-b", "-r", str(folder / "out.raw"), str(folder / "deck.cir")]
-    text, instructions = opened
     (folder / "deck.cir").write_text(text, encoding="utf-8")
+    if instructions is None:
+        return [program, "-n", "-b", "-r", str(folder / "out.raw"), str(folder / "deck.cir")]
     (folder / "loop.json").write_text(json.dumps(asdict(instructions)))
     # -P keeps the deck's own folder, where the worker starts, off the import path.
     return [sys.executable, "-P", "-m", "hoptank.sim.ngspice.worker", str(folder)]
@@ -110,18 +114,13 @@ def _supervise(
     command: list[str], folder: Path, deck: Deck, stop: float, points: int, progress: Progress
 ) -> str | None:
     """Run ngspice to its end, and say what went wrong with the process, if anything did."""
+    stop_seconds = stop * deck.header.time_unit
     patience = STALL_SECONDS + _STALL_SECONDS_PER_MEGABYTE * len(deck.text) / 1e6
-    # Its OpenMP threads only spin, and would take cores from the other runs.
-    environment = os.environ | {
-        "OMP_THREAD_LIMIT": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-        "SPICE_ASCIIRAWFILE": "0",
-    }
     with (folder / "ngspice.log").open("wb") as log, ExitStack() as running:
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
         try:
             process = running.enter_context(
-                janitor.child(command, cwd=deck.folder or folder, env=environment, **streams)
+                janitor.child(command, cwd=deck.folder or folder, env=os.environ | _ENVIRONMENT, **streams)
             )
         except OSError as error:
             raise SimulatorError(f"can't start {command[0]}: {error.strerror}") from None
@@ -129,13 +128,12 @@ def _supervise(
         while process.poll() is None:
             progress("ngspice", share)
             with suppress(subprocess.TimeoutExpired):
-                process.wait(_POLL_SECONDS)
+                process.wait(WAIT_SECONDS)
             raw = read_raw(folder / "out.raw")
-            reached = raw.table[-1, 0] / (stop * deck.header.time_unit) if raw else 0.0
-            reached = max(reached, raw.points / points if raw else 0.0)
+            reached = max(raw.table[-1, 0] / stop_seconds, raw.points / points) if raw else 0.0
             if raw and raw.points >= points:
                 return None
-            if reached > share + 1e-5:
+            if reached > share + _LEAST_HEADWAY:
                 share, moved = reached, time.monotonic()
             elif time.monotonic() - moved > patience:
                 return f"it made no headway for {patience:.0f} s"
@@ -150,5 +148,5 @@ def _reasons(trouble: str | None, folder: Path) -> str:
     complaint = re.search(
         r"^.*(error|too small|singular|unknown|no space).*(\n {2,}\S.*)?", log, re.IGNORECASE | re.MULTILINE
     )
-    reasons = [trouble, complaint and f'it says "{" ".join(complaint[0].split())[:600]}"']
+    reasons = [trouble, complaint and f'it says "{" ".join(complaint[0].split())[:_MOST_QUOTED_CHARACTERS]}"']
     return f" ({'; '.join(filter(None, reasons))})" if any(reasons) else ""

@@ -9,6 +9,7 @@ import numpy as np
 
 from hoptank.circuit.values import Array
 
+VALUE_BYTES = 8
 _MARK = b"Binary:\n"
 
 
@@ -43,7 +44,7 @@ def read_raw(path: Path, most: int = sys.maxsize) -> Raw | None:
     if header[-1:] != [_MARK] or names[:1] != ["time"]:
         return None
     # An aborted run leaves `No. Points` at 0, so the file's length is the only count to trust.
-    points = min((path.stat().st_size - start) // (8 * len(names)), most)
+    points = min((path.stat().st_size - start) // (VALUE_BYTES * len(names)), most)
     columns = {re.sub(r"^v\((.*)\)$", r"\1", name): k for k, name in enumerate(names)}
     return Raw(path, start, points, columns) if points else None
 

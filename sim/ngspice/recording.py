@@ -13,7 +13,12 @@ from hoptank.sim.errors import SimulatorError
 from hoptank.sim.ngspice.raw import Raw
 from hoptank.sim.trace import Trace, interpolate
 
-_PIECE_VALUES = 1_000_000
+# A piece of a trace holds about this many values, but never fewer rows than this.
+_PIECE_VALUES, _LEAST_PIECE_ROWS = 1_000_000, 50
+# The rounding, as a share of the stop time, that is allowed in a run's last point and in the search for a row.
+_END_ROUNDING, _ROW_ROUNDING = 1e-9, 1e-12
+# In a run of over `_LEAST_SAMPLES` noise samples, those this many intervals before the end must differ.
+_LATE_SAMPLES, _LEAST_SAMPLES = np.array([2.5, 0.5]), 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +36,7 @@ class Recording:
 
     def reached(self, stop: float) -> float:
         """How far the run got towards the model time `stop`, without the rounding of its last point."""
-        return stop if self.end >= stop * (1 - 1e-9) else self.end
+        return stop if self.end >= stop * (1 - _END_ROUNDING) else self.end
 
     @property
     def noisy(self) -> bool:
@@ -51,21 +56,19 @@ class Recording:
         self.verify_end()
         if missing := self.missing():
             raise SimulatorError(f"ngspice saved no node {missing[0]}")
-        if self.noisy and self.end > 4 * self.header.noise_interval:
-            late = self._rows_at(self.end - self.header.noise_interval * np.array([2.5, 0.5]))
+        if self.noisy and self.end > _LEAST_SAMPLES * self.header.noise_interval:
+            late = self._rows_at(self.end - self.header.noise_interval * _LATE_SAMPLES)
             earlier, later = self._volts("n", late)
-            if (earlier == later).any():
-                raise SimulatorError(
-                    f"ngspice's noise source n{(earlier == later).argmax()} stopped changing"
-                )
+            if (frozen := earlier == later).any():
+                raise SimulatorError(f"ngspice's noise source n{frozen.argmax()} stopped changing")
 
     def pieces(self, stop: float) -> Iterator[Trace]:
         """The trace at ngspice's own time points up to `stop`, in pieces that each fit in memory.
 
         Each starts with the row that the one before ends on. The first row is the first point again, dated t = 0.
         """
-        last = int(self._rows_at(np.array([stop * (1 - 1e-12)]))[0])
-        length = max(_PIECE_VALUES // self.header.neurons, 50)
+        last = int(self._rows_at(np.array([stop * (1 - _ROW_ROUNDING)]))[0])
+        length = max(_PIECE_VALUES // self.header.neurons, _LEAST_PIECE_ROWS)
         for first in range(-1, last, length):
             wanted = np.arange(first, min(first + length, last) + 1)
             rows = np.maximum(wanted, 0)

@@ -25,14 +25,20 @@ from hoptank.sim.reference.kernels import held, ito, ode, sphere
 from hoptank.sim.reference.tape import Tape, compile_tape
 from hoptank.sim.trace import Trace
 
+#: The error allowed in each adaptive step.
 TOLERANCE = 1e-8
 MAX_STEPS = 1e10
-_STAGE = "reference"
-# Multiply-adds a run in one leg.
-_WORK_PER_LEG = 1e8
+_TASK = "reference"
+# Up to this many noisy runs are taken one by one, and not in a block whose other lanes would be wasted.
+_MOST_SINGLE_RUNS = 2
+# Keeps rounding from adding a step to a noise interval that is a whole number of steps long.
+_ROUNDING = 1e-9
+# A run is cut into spans of about this many multiply-adds, and at most this many stops, which all stay in memory.
+_SPAN_WORK, _SPAN_STOPS = 1e8, 1000
 # A kernel pauses this often, to report progress and hear Ctrl-C, and first after this many multiply-adds a run.
-_PAUSE_SECONDS = 0.1
-_WORK_TO_FIRST_PAUSE = 2e6
+_PAUSE_SECONDS, _WORK_TO_FIRST_PAUSE = 0.1, 2e6
+# Added to each call's measured time, so that a call too quick for the clock can't make the next one endless.
+_CLOCK_SECONDS = 1e-4
 
 
 def simulate(
@@ -81,7 +87,7 @@ def integrate(
         lead: under held noise, how far into each step the force is forecast. See `held.Steps`.
     """
     if noise_interval:
-        steps = held.Steps(noise_interval, float(np.ceil(noise_interval / step * (1 - 1e-9))), lead)
+        steps = held.Steps(noise_interval, float(np.ceil(noise_interval / step * (1 - _ROUNDING))), lead)
         step = noise_interval / steps.per_interval
     stop = float(times[-1])
     if stop / step > MAX_STEPS:
@@ -91,47 +97,47 @@ def integrate(
     if stiff := Rectified.of(dynamics, stop):
         # Between so many small factorisations, threads spend ten times as long waiting as they save.
         with threadpool_limits(1, "blas"):
-            u = np.array([_slide(stiff, times, start.copy(), progress) for start in starts])
+            u = np.array([_stiff_path(stiff, times, start.copy(), progress) for start in starts])
         return Trace(time=times, u=u, x=dynamics.outputs(u), engine="reference", seed=seed)
     tape = compile_tape(dynamics, stop)
-    rough = tape if precision == np.float64 else compile_tape(dynamics, stop, precision)
-    stops, cuts = _itinerary(dynamics, times, math.ceil(stop / step * tape.work / _WORK_PER_LEG))
-    warm = dynamics.temperature(stops) > 0
+    noisy_tape = tape if precision == np.float64 else compile_tape(dynamics, stop, precision)
+    stops, cuts = _stops_and_cuts(dynamics, times, math.ceil(stop / step * tape.work / _SPAN_WORK))
+    noisy = dynamics.temperature(stops) > 0
     saved = np.searchsorted(stops, times)
     keys = stream(seed, "noise").integers(2**64, size=len(starts), dtype=np.uint64)
     u = np.empty((len(starts), len(times), starts.shape[1]))
-
-    width = sphere.WIDTH if warm.any() and len(starts) > 2 else 1
+    width = sphere.WIDTH if noisy.any() and len(starts) > _MOST_SINGLE_RUNS else 1
 
     def run_block(runs: slice, report: Progress) -> None:
         state, own_keys = starts[runs].copy(), np.resize(keys[runs], width)
-        white = ito.Sources.of(rough, own_keys)
+        white = ito.Sources.of(noisy_tape, own_keys)
 
-        def noisy_from(t: float) -> Callable[..., None]:
-            block = sphere.Block.at(rough, state, width)
+        def noisy_kernel(t: float) -> Callable[..., None]:
+            block = sphere.Block.at(noisy_tape, state, width)
             if noise_interval:
-                return partial(held.integrate, rough, steps, block, held.Sources.at(rough, own_keys, t))
-            return partial(ito.integrate, rough, step, order, block, white)
+                sources = held.Sources.at(noisy_tape, own_keys, t)
+                return partial(held.integrate, noisy_tape, steps, block, sources)
+            return partial(ito.integrate, noisy_tape, step, order, block, white)
 
-        carry = None
+        kernel = None
         for first, last in pairwise(cuts):
-            leg = stops[first : last + 1]
-            path = np.repeat(state[:, None], len(leg), axis=1)
-            if warm[first] or warm[first + 1]:
-                carry = carry or noisy_from(leg[0])
-                place, allowances = np.array([1, 0]), _allowances(tape)
-                while place[0] < len(leg):
-                    report(_STAGE, leg[place[0] - 1] / stop)
-                    carry(leg, path, place, next(allowances))
+            span = stops[first : last + 1]
+            path = np.repeat(state[:, None], len(span), axis=1)
+            if noisy[first] or noisy[first + 1]:
+                kernel = kernel or noisy_kernel(span[0])
+                place, budgets = np.array([1, 0]), _step_budgets(tape)
+                while place[0] < len(span):
+                    report(_TASK, span[place[0] - 1] / stop)
+                    kernel(span, path, place, next(budgets))
                 state = path[:, -1].copy()
             else:
-                carry, quiet = None, np.zeros(path.shape[1:])
+                kernel, quiet = None, np.zeros(path.shape[1:])
                 for run in range(len(state)):
-                    for t in _follow(tape, leg, quiet, None, path[run], state[run], ode.Work.of(tape)):
-                        report(_STAGE, t / stop)
+                    for t in _adaptive(tape, span, quiet, None, path[run], state[run]):
+                        report(_TASK, t / stop)
             wanted = slice(*np.searchsorted(saved, [first, last + 1]))
             u[runs, wanted] = path[:, saved[wanted] - first]
-        report(_STAGE, 1.0)
+        report(_TASK, 1.0)
 
     run_all(run_block, [slice(k, k + width) for k in range(0, len(starts), width)], progress)
     return Trace(time=times, u=u, x=dynamics.outputs(u), engine="reference", seed=seed)
@@ -146,9 +152,9 @@ def replay(
     after `trace.time[k]` sets out from the circuit's own state.
     """
     noise = np.zeros_like(trace.u) if trace.noise is None else trace.noise
-    path, work = trace.u.copy(), ode.Work.of(tape)
+    path = trace.u.copy()
     path[0] = u
-    for t in _follow(tape, trace.time, noise, restart, path, u, work):
+    for t in _adaptive(tape, trace.time, noise, restart, path, u):
         progress("replay", (t - trace.time[0]) / (trace.time[-1] - trace.time[0]))
     return path
 
@@ -171,35 +177,29 @@ def replay_stiff(
 def slopes(tape: Tape, times: Array, u: Array, noise: Array) -> Array:
     """du/dt at each of `times`, for that row of `u` and of `noise`."""
     out, rows = np.empty_like(u), ode.Work.of(tape).rows
-    stride = next(_allowances(tape))
-    for leg in (slice(first, first + stride) for first in range(0, len(times), stride)):
-        ode.slopes_along(tape, times[leg], u[leg], noise[leg], rows, out[leg])
+    stride = next(_step_budgets(tape))
+    for span in (slice(first, first + stride) for first in range(0, len(times), stride)):
+        ode.slopes_along(tape, times[span], u[span], noise[span], rows, out[span])
     return out
 
 
-def _slide(network: Rectified, times: Array, u: Array, progress: Progress) -> Array:
+def _stiff_path(network: Rectified, times: Array, u: Array, progress: Progress) -> Array:
     path = np.repeat(u[None], len(times), axis=0)
     for t in Stepper(network).follow(times, u, path):
-        progress(_STAGE, t / times[-1])
+        progress(_TASK, t / times[-1])
     return path
 
 
-def _follow(
-    tape: Tape,
-    times: Array,
-    noise: Array,
-    restart: NDArray[np.bool_] | None,
-    path: Array,
-    u: Array,
-    work: ode.Work,
+def _adaptive(
+    tape: Tape, times: Array, noise: Array, restart: NDArray[np.bool_] | None, path: Array, u: Array
 ) -> Iterator[float]:
-    """`ode.follow` to the end. Before each stretch of work, it yields the last of `times` that it has reached."""
+    """Fill `path` by adaptive steps from `u`. At each pause, yield the last of `times` that has been reached."""
     restart = np.zeros(len(times), dtype=bool) if restart is None else restart
-    reached, allowances = 1, _allowances(tape)
+    reached, work, budgets = 1, ode.Work.of(tape), _step_budgets(tape)
     while reached < len(times):
         yield float(times[reached - 1])
         reached, stuck = ode.follow(
-            tape, times, noise, restart, path, u, TOLERANCE, work, reached, next(allowances)
+            tape, times, noise, restart, path, u, TOLERANCE, work, reached, next(budgets)
         )
         if stuck:
             raise SimulatorError(
@@ -208,23 +208,22 @@ def _follow(
             )
 
 
-def _allowances(tape: Tape) -> Iterator[int]:
+def _step_budgets(tape: Tape) -> Iterator[int]:
     """How many steps a kernel may take in each call, going by how long the last took. No result depends on them."""
     steps = least = math.ceil(_WORK_TO_FIRST_PAUSE / tape.work)
     while True:
         began = time.perf_counter()
         yield steps
-        steps = max(least, int(steps * _PAUSE_SECONDS / (time.perf_counter() - began + 1e-4)))
+        steps = max(least, int(steps * _PAUSE_SECONDS / (time.perf_counter() - began + _CLOCK_SECONDS)))
 
 
-def _itinerary(dynamics: Dynamics, times: Array, parts: int) -> tuple[Array, NDArray[np.int64]]:
-    """Every time to stop at, and the indices that cut them into legs: short ones, each all warm or all cold."""
+def _stops_and_cuts(dynamics: Dynamics, times: Array, parts: int) -> tuple[Array, NDArray[np.int64]]:
+    """Every time to stop at, and the indices that cut them into short spans, each noisy throughout or not at all."""
     stop = float(times[-1])
     marks = np.linspace(0, stop, max(parts, 1) + 1)
     corners = [schedule.landmarks(stop) for schedule in (dynamics.temperature, *dynamics.force.schedules)]
     stops = np.unique(np.concatenate([times, marks, *corners]))
-    warm = dynamics.temperature(stops) > 0
-    changes = np.flatnonzero(np.diff(warm[:-1] | warm[1:])) + 1
-    return stops, np.unique(
-        np.concatenate([np.searchsorted(stops, marks), changes, np.arange(0, len(stops), 1000)])
-    )
+    noisy = dynamics.temperature(stops) > 0
+    changes = np.flatnonzero(np.diff(noisy[:-1] | noisy[1:])) + 1
+    cuts = [np.searchsorted(stops, marks), changes, np.arange(0, len(stops), _SPAN_STOPS)]
+    return stops, np.unique(np.concatenate(cuts))

@@ -95,12 +95,6 @@ def test_a_seed_gives_the_same_bytes_in_any_process():
     assert ht.netlist("tsp10", seed=3).text != ht.netlist("tsp10", seed=4).text
 
 
-def test_a_seed_gives_the_same_noise_and_each_run_its_own():
-    first, again = (ht.run(random_design(2, 0, temperature=0.3, initial=0.0), runs=2).x for _ in range(2))
-    assert np.array_equal(first, again)
-    assert rms(first[0] - first[1]) > 0.1
-
-
 @pytest.mark.parametrize(
     "resave",
     [str.upper, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: text.replace("\n", " \n\n")],

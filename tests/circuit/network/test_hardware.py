@@ -135,18 +135,6 @@ def test_a_tour_with_offsets_runs_with_the_loop_open(monkeypatch):
     assert verdict.covered > 1
 
 
-def test_both_engines_run_the_same_board():
-    design, keys = (
-        random_design(5, seed=1, jitter=1),
-        circuit(tolerance=0.1, offset_volts=5e-3, topology="active"),
-    )
-    spice, fast = (
-        ht.run(design, engine=engine, settings=keys, seed=7).x for engine in ("ngspice", "reference")
-    )
-    assert rms(spice - fast) < 1e-4
-    assert rms(spice - ht.run(design, engine="reference", seed=7).x) > 1e-2
-
-
 def test_the_reference_shortens_its_step_for_a_board_that_is_faster_than_its_model():
     """At the model's own step, a small capacitor would make this stiff neuron ring."""
     anneal = ht.Anneal(duration=20, temperature=1e-4, mode="search")

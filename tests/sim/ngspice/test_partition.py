@@ -1,4 +1,4 @@
-"""ngspice with the loop open gives what the closed deck gives."""
+"""A partitioned deck gives what the whole deck gives."""
 
 import networkx as nx
 import numpy as np
