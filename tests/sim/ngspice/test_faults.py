@@ -120,7 +120,9 @@ def test_an_interrupt_stops_the_simulator_and_leaves_nothing(loop, how, scratch)
     )
     child = simulator_of(process, scratch)
     process.send_signal(how)
-    assert process.communicate()[1].strip() == "hoptank: error: interrupted"
+    # A simulator that is slow to start leaves time for a line of progress.
+    said = [line for line in process.communicate()[1].strip().splitlines() if not line.endswith("%")]
+    assert said == ["hoptank: error: interrupted"]
     assert process.returncode == 130
     assert not child.is_running()
     assert sorted(path.name for path in Path().rglob("*")) == [scratch.name, "out.csv"]
