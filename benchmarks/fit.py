@@ -58,7 +58,7 @@ class Subject:
     def varied(self, knobs: Array) -> Recipe:
         """The recipe with the level and tilt of its two schedules changed, and its jitter. The end stays cold."""
         recipe: Recipe = getattr(self.module, self.name)
-        early = 1 - 2 * np.array(recipe.stages)
+        early = 1 - 2 * np.array(recipe.times)
         warmer = np.exp(0.3 * (knobs[0] + knobs[1] * early) * (early > -1))
         softer = np.exp(self.reach * (knobs[2] + knobs[3] * early))
         return replace(

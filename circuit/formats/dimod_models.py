@@ -10,7 +10,7 @@ from scipy import sparse
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.formats.programs import bounded
 from hoptank.circuit.problems.ising import Ising, Qubo
-from hoptank.circuit.problems.labels import distinct
+from hoptank.circuit.problems.labels import checked_labels
 from hoptank.circuit.problems.problem import Problem
 from hoptank.circuit.problems.programs.limits import Limits
 from hoptank.circuit.problems.programs.program import Program
@@ -35,7 +35,7 @@ def from_dimod(model: Any) -> Problem:
         )
     if not (labels := list(model.variables)):
         raise InputError("the model has no variables")
-    index = {label: k for k, label in enumerate(distinct("the model", labels, len(labels)))}
+    index = {label: k for k, label in enumerate(checked_labels("the model", labels, len(labels)))}
     if isinstance(model, dimod.BinaryQuadraticModel):
         quadratic, linear, offset = _terms(model, index)
         if model.vartype is dimod.SPIN:

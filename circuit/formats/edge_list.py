@@ -3,7 +3,7 @@
 from itertools import islice
 
 from hoptank.circuit.formats.entries import declared_count, declared_size, mirrored, read_entries
-from hoptank.circuit.formats.text import header, numeric_rows
+from hoptank.circuit.formats.text import expect_row, numeric_rows
 from hoptank.circuit.problems.graphs.maxcut import MaxCut
 from hoptank.circuit.values import Matrix
 
@@ -24,7 +24,7 @@ def parse_edge_list(text: str) -> tuple[Matrix, range]:
     A missing weight is 1, and an edge listed twice counts once.
     """
     lines = numeric_rows(text)
-    line, (nodes, edges) = header(lines, "the number of nodes", "the number of edges")
+    line, (nodes, edges) = expect_row(lines, "the number of nodes", "the number of edges")
     size, declared = declared_size(nodes, line, "nodes"), declared_count(edges, line, "edges")
     base = 0 if any("0" in fields[:2] for _, fields in islice(numeric_rows(text), 1, None)) else 1
     return mirrored(read_entries(lines, (size, size), declared, line, base=base)), range(base, base + size)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from hoptank.circuit.errors import InputError, located
 from hoptank.circuit.formats.entries import declared_count, declared_size, mirrored, read_entries
-from hoptank.circuit.formats.text import header, numbers, numeric_rows
+from hoptank.circuit.formats.text import expect_row, numbers, numeric_rows
 from hoptank.circuit.values import MAX_COUPLINGS, Matrix, choice
 
 _BANNER = "%%matrixmarket"
@@ -19,7 +19,7 @@ def parse_matrix_market(text: str) -> Matrix:
     layout, field, symmetry = _banner(text)
     lines, listed = numeric_rows(text), layout == "coordinate"
     names = ("the number of rows", "of columns", "of entries")
-    line, sizes = header(lines, *names[: 2 + listed])
+    line, sizes = expect_row(lines, *names[: 2 + listed])
     shape = declared_size(sizes[0], line, "rows"), declared_size(sizes[1], line, "columns")
     general = symmetry == "general"
     if not general and shape[0] != shape[1]:

@@ -100,12 +100,10 @@ def _program(model: Any, maximise: bool = False) -> Program:
     variables = map(bounded, names, lp.col_lower_, lp.col_upper_, [_STRIDES[kind] for kind in kinds])
     rows = _columnwise(lp.a_matrix_, (lp.num_row_, size))
     # HiGHS keeps the lower triangle of H, in y'Hy/2.
-    quadratic = (
-        mirrored(_columnwise(hessian, (size, size)).T) / 2 if hessian.dim_ else sparse.csr_array((size, size))
-    )
+    lower = _columnwise(hessian, (size, size)) if hessian.dim_ else sparse.csr_array((size, size))
     return Program(
         tuple(variables),
-        quadratic,
+        mirrored(lower.T) / 2,
         np.array(lp.col_cost_),
         lp.offset_,
         Limits(rows, np.array(lp.row_lower_), np.array(lp.row_upper_)),

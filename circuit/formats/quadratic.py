@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from hoptank.circuit.formats.entries import declared_count, declared_size, mirrored, read_entries
-from hoptank.circuit.formats.text import header, integer, numbers, numeric_rows
+from hoptank.circuit.formats.text import expect_row, integer, numbers, numeric_rows
 from hoptank.circuit.problems.boxqp import BoxQP
 from hoptank.circuit.values import MAX_COUPLINGS, Matrix
 
@@ -30,9 +30,8 @@ def parse_triples(text: str) -> list[Matrix]:
         count = declared_size(field, line, "problems")
     problems = []
     for k in range(count):
-        line, (variables, entries) = header(
-            lines, f"the number of variables of problem {k + 1}", "its number of entries", last=last
-        )
+        names = f"the number of variables of problem {k + 1}", "its number of entries"
+        line, (variables, entries) = expect_row(lines, *names, last=last)
         size, declared = declared_size(variables, line, "variables"), declared_count(entries, line, "entries")
         own = lines if k == count - 1 else islice(lines, declared)
         problems.append(mirrored(read_entries(own, (size, size), declared, line, weighted=True)))
@@ -42,7 +41,7 @@ def parse_triples(text: str) -> list[Matrix]:
 def parse_boxqp(text: str) -> BoxQP:
     """The file gives n, then c, then Q, of x'Qx/2 + c'x."""
     lines = numeric_rows(text)
-    line, (field,) = header(lines, "the number of variables")
+    line, (field,) = expect_row(lines, "the number of variables")
     size = integer(field, line, "the number of variables", 1, MAX_DENSE)
     table = np.fromiter(numbers(lines, size * (size + 1), "coefficients", line), float).reshape(-1, size)
     return BoxQP(table[1:], table[0])

@@ -49,7 +49,7 @@ def numeric_rows(text: str) -> Iterator[Row]:
     return dropwhile(lambda row: not all(map(is_number, row[1])), rows(text))
 
 
-def header(lines: Iterator[Row], *names: str, last: int = 1) -> Row:
+def expect_row(lines: Iterator[Row], *names: str, last: int = 1) -> Row:
     """The next row, which must hold one field for each of `names`. `last` is the line to blame if there is none."""
     line, fields = next(lines, (last, []))
     if len(fields) != len(names):

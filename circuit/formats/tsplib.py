@@ -83,9 +83,9 @@ def parse_tour(text: str) -> list[int]:
 def _entries(text: str) -> dict[str, _Entry]:
     entries: dict[str, _Entry] = {}
     current = None
-    for line, fields in rows(
-        _REMARK.sub(lambda remark: "\n" * remark[0].count("\n"), text).replace(":", " ")
-    ):
+    # A remark's line stays, empty, so that the others keep their numbers.
+    bare = _REMARK.sub(lambda remark: "\n" * remark[0].count("\n"), text)
+    for line, fields in rows(bare.replace(":", " ")):
         keyword = fields[0].upper()
         if keyword.endswith("_SECTION") or keyword in ("TYPE", "DIMENSION") or keyword.startswith("EDGE_"):
             entry = _Entry(line, fields[1:])

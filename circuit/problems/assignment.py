@@ -12,31 +12,25 @@ from hoptank.circuit import values
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model.energy import Penalty
 from hoptank.circuit.model.model import Model
-from hoptank.circuit.problems.labels import Labelled, distinct
+from hoptank.circuit.problems.labels import Labelled, checked_labels
 from hoptank.circuit.problems.problem import Answer
-from hoptank.circuit.problems.search import (
-    NEURON_WORK,
-    Recipe,
-    affordable,
-    chosen,
-    hardened,
-    line_sums,
-    search,
-)
+from hoptank.circuit.problems.search import Recipe, hardened, high_in_each_row, line_sums, search
 from hoptank.circuit.values import Array, set_fields
 
-_PENALTY = 8.0
-_HARDNESS = 2.0
+# In units: the weight on each row and column, and the self-term that drives the outputs to their rails.
+_PENALTY, _HARDNESS = 8.0, 2.0
 # The relaxed problem is convex and has the same optimum, so most of the run just solves it.
+# benchmarks/fit.py does not fit this recipe.
 _RECIPE = Recipe(
-    stages=(0, 0.3, 0.6, 0.9, 1),
+    times=(0, 0.3, 0.6, 0.9, 1),
     softening=(2.2, 2.0, 1.95, 1.5, 0),
     temperature=(0.01, 0.001, 0.0005, 0.0005, 1e-5),
+    length=1040,
+    budget=1.3e9,
     centre=0.5,
     output="unipolar",
+    cooling=(10, 10),
 )
-_LENGTH_A_LINE = 1040
-_BUDGET = 1.3e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +51,9 @@ class Assignment(Labelled):
         if not 1 <= table.shape[0] * table.shape[1] <= values.MAX_NEURONS:
             raise InputError(f"costs has shape {table.shape}; expected 1 to {values.MAX_NEURONS:,} entries")
         set_fields(self, costs=table.toarray())
-        self._settle_labels(table.shape[0])
-        if self.column_labels is not None:
-            set_fields(self, column_labels=distinct("column_labels", self.column_labels, table.shape[1]))
+        self._set_labels(table.shape[0])
+        if (columns := self.column_labels) is not None:
+            set_fields(self, column_labels=checked_labels("column_labels", columns, table.shape[1]))
 
     def describe(self) -> tuple[str, dict[str, int]]:
         return "assignment", {"rows": self.costs.shape[0], "columns": self.costs.shape[1]}
@@ -67,7 +61,7 @@ class Assignment(Labelled):
     def model(self) -> Model:
         costs, saved, shape = self.sign * self.costs, 0.0, self.costs.shape
         full = [length >= max(shape) for length in shape[::-1]]
-        # Every assignment uses a full line once, so taking off its least cost changes no ranking.
+        # Where every row is used, taking each row's least cost off it changes no ranking. So too for columns.
         for axis in (axis for axis, used in zip((1, 0), full, strict=True) if used):
             least = costs.min(axis=axis, keepdims=True)
             costs, saved = costs - least, saved + least.sum()
@@ -81,15 +75,15 @@ class Assignment(Labelled):
             hardened(uncoupled, -costs.ravel(), saved, penalties, _HARDNESS * unit),
             _RECIPE,
             unit=unit,
-            length=affordable(_LENGTH_A_LINE * sum(shape), _BUDGET, (4 + NEURON_WORK) * costs.size),
+            size=sum(shape),
+            couplings=4 * costs.size,
             stiffness=2 * _PENALTY,
-            heat=10 / max(*shape, 10),
-            share_high=1 / max(*shape, 2),
+            one_in=max(shape),
         )
 
     def decode(self, x: Array) -> Answer:
         grid = x.reshape(self.costs.shape)
-        partners = chosen(grid if grid.shape[0] <= grid.shape[1] else grid.T)
+        partners = high_in_each_row(grid if grid.shape[0] <= grid.shape[1] else grid.T)
         if partners is None or len(set(partners)) < len(partners):
             return Answer(valid=False)
         pairs = grid > 0.5
@@ -99,9 +93,9 @@ class Assignment(Labelled):
 
 
 def _unit(costs: Array) -> float:
-    """The least cost that an assignment must be allowed to pay for one pair: what the penalties have to outweigh.
+    """The least that the dearest pair of an assignment can cost, which is what the penalties have to outweigh.
 
-    Prohibitive costs, which stand for forbidden pairs, thus leave it alone.
+    Prohibitive costs, which stand for forbidden pairs, have no effect on it.
     """
     levels = np.unique(costs[costs > 0])
     enough = bisect_left(

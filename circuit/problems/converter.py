@@ -13,7 +13,12 @@ from hoptank.circuit.problems.search import Staged
 from hoptank.circuit.values import Array, set_fields
 
 MAX_BITS = 8
+# The width is small beside the lowest bit, which is the unit, so that every output saturates.
 _WIDTH, _TAU, _DURATION = 0.05, 1.0, 20.0
+# Without help, the circuit sticks on a wrong code for many inputs between two levels. So each bit starts with a
+# negative self-coupling that holds it between its rails, and Gamma ramps these to 0. Beside its weight squared,
+# a higher bit's is weaker, so the bits are decided in turn from the highest down.
+_RAMP = Staged((0, 0.9, 1), (1, 0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,23 +37,16 @@ class Converter(Problem):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        set_fields(
-            self, value=values.number("value", self.value), bits=values.whole("bits", self.bits, 1, MAX_BITS)
-        )
+        value, bits = values.number("value", self.value), values.whole("bits", self.bits, 1, MAX_BITS)
+        set_fields(self, value=value, bits=bits)
 
     def model(self) -> Model:
         weights = 2.0 ** np.arange(self.bits)
         coupling = np.diag(weights**2) - np.outer(weights, weights)
         energy = Quadratic(coupling, weights * self.value - weights**2 / 2, self.value**2 / 2)
-        # Left to itself the circuit sticks on a wrong code for many inputs between two levels. Cancelling
-        # each bit's hold on itself, and giving it back from the highest bit down, decides them in turn.
         pull = weights**2 * np.arange(self.bits, 0, -1)
-        anneal = Anneal(
-            duration=_DURATION,
-            initial=0.0,
-            auxiliary=Quadratic(np.diag(pull), -pull / 2),
-            gamma=Staged((0, 0.9, 1), (1, 0, 0)),
-        )
+        softening = Quadratic(np.diag(pull), -pull / 2)
+        anneal = Anneal(duration=_DURATION, initial=0.0, auxiliary=softening, gamma=_RAMP)
         return Model(energy, Neuron(output="unipolar", width=_WIDTH, tau=_TAU), anneal)
 
     def decode(self, x: Array) -> Answer:

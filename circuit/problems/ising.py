@@ -11,24 +11,35 @@ from hoptank.circuit.model.energy import Quadratic
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.labels import Labelled
 from hoptank.circuit.problems.problem import Answer, square
-from hoptank.circuit.problems.search import NEURON_WORK, Recipe, affordable, search
+from hoptank.circuit.problems.search import Recipe, search
 from hoptank.circuit.values import Array, Matrix, set_fields
 
 _GLASS = Recipe(
-    stages=(0, 0.5, 0.88, 0.97, 1),
+    times=(0, 0.5, 0.88, 0.97, 1),
     softening=(0.6, 0.27, 0.15, 0.05, 0),
     temperature=(0.113, 0.054, 0.02, 0.0064, 1e-5),
+    length=47,
+    length_limits=(5200, 166_000),
+    budget=6.5e8,
     jitter=1.5,
     noise_interval=2.0,
 )
-# Strong fields settle most spins and leave a few wells. That anneal would bring every run to the broadest,
-# which need not be the deepest, so here runs start near corners of their own, and stay cool.
+# Strong fields decide most spins and leave a few wells. The anneal above would bring every run to the broadest,
+# which need not be the deepest. So here each run starts near a random corner, at a low temperature.
 _IN_A_FIELD = replace(
-    _GLASS, softening=(0.086, 0.105, 0.037, 0, 0), temperature=(0.035, 0.032, 0.015, 0.0044, 1e-6), jitter=3.7
+    _GLASS,
+    softening=(0.086, 0.105, 0.037, 0, 0),
+    temperature=(0.035, 0.032, 0.015, 0.0044, 1e-6),
+    length=65,
+    jitter=3.7,
 )
-_LENGTH_A_PAIR, _LENGTH_A_SPIN_IN_A_FIELD = 47, 65
-_MOST_LENGTH = 166_000
-_BUDGET = 6.5e8
+# The fields are strong unless the couplings' spread is this many times their median.
+_STRONG_FIELD = 3
+#: Couplings this many times weaker than the fields decide nothing, so the unit comes from the fields instead.
+WEAK_COUPLING = 10
+# A spin's effect on itself through its neighbours (Onsager's term) grows as the square of its spread. Its
+# softening follows nearly that power.
+_SOFTNESS_POWER = 1.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +58,9 @@ class Ising(Labelled):
         super().__post_init__()
         interactions = square("interactions", self.interactions)
         fields = values.vector("fields", self.fields, interactions.shape[0])
-        self._settle_labels(len(fields))
-        set_fields(
-            self, interactions=interactions, fields=fields, offset=values.number("offset", self.offset)
-        )
+        self._set_labels(len(fields))
+        offset = values.number("offset", self.offset)
+        set_fields(self, interactions=interactions, fields=fields, offset=offset)
 
     @property
     def constant(self) -> float:
@@ -61,21 +71,16 @@ class Ising(Labelled):
 
     def model(self) -> Model:
         coupling = -self.sign * off_diagonal(self.interactions + self.interactions.T)
-        offset = self.sign * (self.offset + self.interactions.trace())
-        energy = Quadratic(coupling, -self.sign * self.fields, offset)
+        energy = Quadratic(coupling, -self.sign * self.fields, self.sign * self.constant)
         # The spread of each spin's field from the others. Twice their RMS is the edge of a random
         # coupling's spectrum, where the first bifurcation happens. The mean coupling only adds one far mode.
-        variance = (coupling * coupling).sum(axis=1) - coupling.sum(axis=1) ** 2 / energy.size
-        spread = np.sqrt(variance)
-        fields = np.abs(self.fields)
-        # Couplings far weaker than the fields decide nothing, and must not set the pace.
-        typical = max(rms(spread[spread > 0]), float(np.median(fields)) / 10) or rms(fields) / 10 or 1.0
-        recipe, wanted = _GLASS, _LENGTH_A_PAIR * energy.size**2
-        if np.median(fields) > typical / 3:
-            recipe, wanted = _IN_A_FIELD, _LENGTH_A_SPIN_IN_A_FIELD * energy.size
-        length = affordable(min(wanted, _MOST_LENGTH), _BUDGET, coupling.nnz + NEURON_WORK * energy.size)
-        # A spin's own echo from its neighbours goes with the variance (Onsager's term), so its softening does.
-        return search(energy, recipe, unit=2 * typical, length=length, softness=(spread / typical) ** 1.8)
+        spread = np.sqrt((coupling * coupling).sum(axis=1) - coupling.sum(axis=1) ** 2 / energy.size)
+        field, rms_field = float(np.median(np.abs(self.fields))), rms(self.fields)
+        typical = max(rms(spread[spread > 0]), field / WEAK_COUPLING) or rms_field / WEAK_COUPLING or 1.0
+        in_a_field = field > typical / _STRONG_FIELD
+        recipe, size = (_IN_A_FIELD, energy.size) if in_a_field else (_GLASS, energy.size**2)
+        softness = (spread / typical) ** _SOFTNESS_POWER
+        return search(energy, recipe, unit=2 * typical, size=size, couplings=coupling.nnz, softness=softness)
 
     def decode(self, x: Array) -> Answer:
         spins = np.where(x > 0, 1, -1)
@@ -94,7 +99,7 @@ class Qubo(Labelled):
     def __post_init__(self) -> None:
         super().__post_init__()
         set_fields(self, matrix=square("matrix", self.matrix), offset=values.number("offset", self.offset))
-        self._settle_labels(self.matrix.shape[0])
+        self._set_labels(self.matrix.shape[0])
 
     @property
     def constant(self) -> float:

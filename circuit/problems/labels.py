@@ -20,13 +20,13 @@ class Labelled(Problem):
     def names(self) -> tuple[str, ...] | None:
         return self.labels and tuple(map(str, self.labels))
 
-    def _settle_labels(self, size: int, graph: Any = None) -> None:
+    def _set_labels(self, size: int, graph: Any = None) -> None:
         """A networkx graph's nodes are their own labels."""
         labels = list(graph) if self.labels is None and hasattr(graph, "adj") else self.labels
-        set_fields(self, labels=None if labels is None else distinct("labels", labels, size))
+        set_fields(self, labels=None if labels is None else checked_labels("labels", labels, size))
 
 
-def distinct(name: str, labels: Any, size: int) -> tuple[Any, ...]:
+def checked_labels(name: str, labels: Any, size: int) -> tuple[Any, ...]:
     """`size` labels, no two of which print alike."""
     entries = tuple(listed(name, labels))
     if not all(isinstance(label, Hashable) for label in entries):

@@ -15,7 +15,7 @@ _PROBES = 256
 
 @dataclass(frozen=True, eq=False)
 class LowestEnergy(Problem):
-    """Find low ground in a model's energy, by its own anneal. The outputs are the solution."""
+    """Minimise a model's energy, by its own anneal. The outputs are the solution."""
 
     network: Model
     quantity = "energy"

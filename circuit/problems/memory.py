@@ -18,6 +18,8 @@ from hoptank.circuit.values import Array, set_fields
 MAX_BITS = math.isqrt(values.MAX_COUPLINGS)
 # A stored bit feels a field near 1. With this width it saturates, while mixtures of patterns stay unstable.
 _WIDTH = 0.4
+# Recall has no noise, so its runs differ only by this jitter about the cue, in widths.
+_DURATION, _JITTER = 30.0, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +68,15 @@ class Memory(Problem):
         field = float(np.mean(spins * (self._energy.coupling @ spins.T).T))
         width = _WIDTH * (field if field > 1e-6 else 1.0)
         cue = np.clip(self._bipolar(self.cue), -1, 1)
-        return Model(
-            self._energy, Neuron(width=width), Anneal(duration=30.0, initial=width * cue, jitter=0.1)
-        )
+        anneal = Anneal(duration=_DURATION, initial=width * cue, jitter=_JITTER)
+        return Model(self._energy, Neuron(width=width), anneal)
 
     def decode(self, x: Array) -> Answer:
         spins = np.where(x > 0, 1, -1)
         matches = self.patterns[(self._bipolar(self.patterns) == spins).all(axis=1)]
-        return (
-            Answer(True, float(self._energy(spins)), matches[0].tolist()) if len(matches) else Answer(False)
-        )
+        if not len(matches):
+            return Answer(valid=False)
+        return Answer(True, float(self._energy(spins)), matches[0].tolist())
 
     def _bipolar(self, bits: Array) -> Array:
         return 2.0 * bits - 1 if (self.patterns == 0).any() else 1.0 * bits

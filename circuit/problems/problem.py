@@ -18,6 +18,8 @@ from hoptank.circuit.values import Array, Matrix, set_fields
 
 MINIMISE, MAXIMISE = "minimise", "maximise"
 _ROUNDING = 1e-15
+# The default `tolerance`. Real variables only approach their optimum, and whole ones miss it only by rounding.
+_REAL_TOLERANCE, _WHOLE_TOLERANCE = 1e-3, 1e-6
 _SPELLINGS = {"min": MINIMISE, "minimize": MINIMISE, "max": MAXIMISE, "maximize": MAXIMISE}
 
 
@@ -151,8 +153,8 @@ class Problem(ABC):
     @cached_property
     def allowance(self) -> float:
         """How far short of the optimum a success may fall, in the objective's units."""
-        tolerance = (1e-3 if self.continuous else 1e-6) if self.tolerance is None else self.tolerance
-        optimum = self.optimum or 0.0
+        usual = _REAL_TOLERANCE if self.continuous else _WHOLE_TOLERANCE
+        tolerance, optimum = usual if self.tolerance is None else self.tolerance, self.optimum or 0.0
         return tolerance * self._size_of(optimum) + _ROUNDING * abs(optimum)
 
     def _size_of(self, optimum: float) -> float:
@@ -173,14 +175,14 @@ class Problem(ABC):
             warnings.warn(f"{note}. Check that value and the sense", DesignNote, stacklevel=2)
 
     def _beyond_allowance(self, gap: float) -> bool:
-        # A whole step between whole variables' objectives is no rounding error, however large they are.
+        # With whole variables, a gap that is a whole number is a real miss, however large the objective is.
         if self.tolerance is None and not self.continuous and 0.5 < gap < math.inf:
             return gap > self.allowance or abs(gap - round(gap)) <= _ROUNDING * (gap + abs(self.optimum or 0))
         return gap > self.allowance
 
 
 def stricter(strictness: float, answers: Sequence[Answer], *, by: float, enough: float) -> float | None:
-    """The next strictness to try, or None if the share `enough` of `answers` is valid, or after three rises."""
+    """The next strictness to try, or None once the share `enough` of `answers` is valid or after three rises."""
     valid = sum(answer.valid for answer in answers) / len(answers)
     return None if valid >= enough or strictness >= by**3 else by * max(strictness, 1)
 

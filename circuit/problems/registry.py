@@ -1,5 +1,6 @@
 """Every problem, under the names that a user can ask for it by: a key, a `--format` and a built-in."""
 
+import inspect
 from collections.abc import Callable
 from itertools import combinations
 
@@ -18,23 +19,13 @@ from hoptank.circuit.problems.programs.linear_program import LinearProgram
 from hoptank.circuit.problems.sat import Sat
 from hoptank.circuit.problems.tours.tsp import Tour
 
-#: Each problem, by the key that selects it in a `[problem]` table or an `.npz` file. The first key found wins, so
-#: a problem stands above any whose key is one of its other arguments.
-BY_KEY: dict[str, Callable[..., Problem]] = {
-    "points": Tour.through,
-    "distances": Tour,
-    "weights": MaxCut,
-    "interactions": Ising,
-    "quadratic": BoxQP,
-    "edges": Colouring,
-    "costs": Assignment,
-    "clauses": Sat,
-    "patterns": Memory,
-    "value": Converter,
-    "cost": LinearProgram,
-    "variables": Constrained,
-    "matrix": Qubo,
-}
+#: Each one's first argument is the key that selects it in a `[problem]` table or an `.npz` file. The first key
+#: found wins, so a problem stands before any whose key is one of its other arguments.
+PROBLEMS: tuple[Callable[..., Problem], ...] = (
+    Tour.through, Tour, MaxCut, Ising, BoxQP, Colouring, Assignment, Sat, Memory, Converter, LinearProgram,
+    Constrained, Qubo,
+)  # fmt: skip
+BY_KEY = {next(iter(inspect.signature(make).parameters)): make for make in PROBLEMS}
 #: The problems that one matrix can state, by the `--format` that asks for each.
 BY_FORMAT: dict[str, Callable[..., Problem]] = {
     "tour": Tour,

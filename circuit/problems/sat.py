@@ -15,22 +15,23 @@ from hoptank.circuit.model.energy import Energy
 from hoptank.circuit.model.force import Buses, Mix, Patch, Term, signal_index
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.problem import MAXIMISE, Answer, Problem, listed
-from hoptank.circuit.problems.search import NEURON_WORK, Recipe, affordable, search
+from hoptank.circuit.problems.search import Recipe, search
 from hoptank.circuit.values import Array, set_fields
 
 # Each literal's force is a product of the others in its clause.
 MAX_FACTORS = 300_000
 # A hotter anneal would gather the runs in broad wells that miss by one clause. The self-term hardens the
-# outputs, since variables that no clause holds would otherwise drift to mid-range.
+# outputs, since variables that no clause depends on would otherwise drift to mid-range.
 _RECIPE = Recipe(
-    stages=(0, 0.95, 1),
+    times=(0, 0.95, 1),
     softening=(0.082, 0.111, 0),
     temperature=(0.1, 0.019, 1e-5),
+    length=390,
+    length_limits=(2600, math.inf),
+    budget=2.6e8,
     jitter=1.4,
     noise_interval=0.9,
 )
-_LENGTH_A_VARIABLE, _LEAST_LENGTH = 390, 2600
-_BUDGET = 2.6e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +114,7 @@ class Sat(Problem):
             raise InputError(
                 f"the squares of the clauses' lengths add up to {factors:,}; the limit is {MAX_FACTORS:,}"
             )
-        length = affordable(
-            _LENGTH_A_VARIABLE * energy.size, _BUDGET, factors + NEURON_WORK * energy.size, _LEAST_LENGTH
-        )
-        return search(energy, _RECIPE, unit=1.0, length=length, softness=-1.0)
+        return search(energy, _RECIPE, unit=1.0, size=energy.size, couplings=factors, softness=-1.0)
 
     def decode(self, x: Array) -> Answer:
         truths = (x > 0).tolist()

@@ -49,5 +49,5 @@ class Design:
 
     @property
     def posed(self) -> Problem:
-        """Its problem, or for a bare energy that of finding low ground."""
+        """Its problem, or for a bare energy that of minimising it."""
         return self.problem or LowestEnergy(self.model)

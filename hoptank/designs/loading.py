@@ -23,13 +23,14 @@ from hoptank.designs.tables import (
     TABLES,
     Table,
     check_keys,
-    current,
     energy_from,
     key_path,
     lowered,
     problem_from,
     revised,
+    up_to_date,
     with_settings,
+    without,
 )
 
 _FILE_KEYS = ("file", "format")
@@ -103,21 +104,17 @@ def _from_tables(tables: Table, folder: Path) -> Design:
             raise InputError(f"{place}.file is {name!r:.60}; expected a path in quotes")
         if place == "energy":
             check_keys(table, _FILE_KEYS, "energy, with a file,")
-        rest = _without(tables, place) | ({place: _without(table, *_FILE_KEYS)} if place == "problem" else {})
+        rest = without(tables, place) | ({place: without(table, *_FILE_KEYS)} if place == "problem" else {})
         return _named(name, table.get("format"), folder, rest)
     if "energy" not in tables and "problem" in tables:
-        return revised(problem_from(tables["problem"]), _without(tables, "problem"))
+        return revised(problem_from(tables["problem"]), without(tables, "problem"))
     energy = energy_from(tables.get("energy", {}), "energy", others=_FILE_KEYS)
-    return revised(Design(energy), _without(tables, "energy"))
-
-
-def _without(table: Table, *keys: str) -> Table:
-    return {key: value for key, value in table.items() if key not in keys}
+    return revised(Design(energy), without(tables, "energy"))
 
 
 def _as_design(source: Any) -> Design | Problem:
     if isinstance(source, Design | Problem):
-        return current(source) if isinstance(source, Design) else source
+        return up_to_date(source) if isinstance(source, Design) else source
     if isinstance(source, Model):
         return Design.of(source)
     if isinstance(source, Energy):
@@ -139,6 +136,6 @@ def _named(name: str, format: str | None, folder: Path, tables: Table) -> Design
     options = check_keys(tables.get("problem", {}), tables.get("problem", {}), "problem")
     how = {key: options.get(key) for key in ("instance", "columns", "sense")}
     stated, reading = read_problem(protect(path), format, **how)
-    design = revised(_as_design(stated), tables | {"problem": _without(options, "instance", "columns")})
+    design = revised(_as_design(stated), tables | {"problem": without(options, "instance", "columns")})
     set_fields(design, reading=reading)
     return design

@@ -56,6 +56,10 @@ def with_settings(tables: Table, settings: Mapping[str, Any]) -> Table:
     return tables
 
 
+def without(table: Mapping[str, Any], *keys: str) -> Table:
+    return {key: value for key, value in table.items() if key not in keys}
+
+
 def check_keys(table: Any, keys: Collection[str], place: str) -> Table:
     """`table`, if it is one and has no key but `keys`."""
     if not isinstance(table, dict):
@@ -68,8 +72,8 @@ def check_keys(table: Any, keys: Collection[str], place: str) -> Table:
 
 def revised(source: Design | Problem, tables: Table) -> Design:
     """A design, or a problem's default one, with the values in `tables` in place of its own."""
-    rest = {name: table for name, table in tables.items() if name != "problem"}
-    design = _reposed(source, tables.get("problem", {}))
+    rest = without(tables, "problem")
+    design = _with_problem_changed(source, tables.get("problem", {}))
     changes = {name: _updated(getattr(design, name), table, name) for name, table in rest.items()}
     return replace(design, revisions=(*design.revisions, rest), **changes) if changes else design
 
@@ -82,7 +86,7 @@ def problem_from(table: Any) -> Problem:
     return _built(BY_KEY[key], table, "problem")
 
 
-def _reposed(source: Design | Problem, table: Any) -> Design:
+def _with_problem_changed(source: Design | Problem, table: Any) -> Design:
     """The design of `source` after a change to its problem. Earlier revisions carry over."""
     if table == {}:
         return source if isinstance(source, Design) else Design.of(source)
@@ -103,8 +107,8 @@ def _reposed(source: Design | Problem, table: Any) -> Design:
     return replace(source, problem=posed, encoded=posed)
 
 
-def current(design: Design) -> Design:
-    """The design with a network for its problem, should that have been replaced in Python."""
+def up_to_date(design: Design) -> Design:
+    """The design, with a new network if its problem has been replaced in Python."""
     old, new = design.encoded, design.problem
     if old is None or new is None or old is new:
         return design
@@ -116,10 +120,7 @@ def refitted(design: Design, problem: Problem) -> Design:
     """The network for another problem, with the same hardware, the same revisions and the same edits made in Python."""
 
     def unedited(posed: Problem) -> Design:
-        tables = (
-            {name: table for name, table in each.items() if name != "circuit"} for each in design.revisions
-        )
-        return reduce(revised, tables, Design.of(posed))
+        return reduce(revised, (without(each, "circuit") for each in design.revisions), Design.of(posed))
 
     before, after = unedited(design.encoded or design.posed), unedited(problem)
     if fingerprint(design.energy) != fingerprint(before.energy):
@@ -165,11 +166,9 @@ def _with(table: Any, path: list[str], value: Any) -> Any:
 
 def _built(make: Callable[..., Any], table: Any, place: str) -> Any:
     """`make(**table)`, with the keys checked against its signature."""
-    hidden = getattr(make, "retry_fields", ())
-    parameters = {key: each for key, each in inspect.signature(make).parameters.items() if key not in hidden}
-    arguments = {
-        key: _value(key, item, None, place) for key, item in check_keys(table, parameters, place).items()
-    }
+    parameters = without(inspect.signature(make).parameters, *getattr(make, "retry_fields", ()))
+    check_keys(table, parameters, place)
+    arguments = {key: _value(key, item, None, place) for key, item in table.items()}
     for key, parameter in parameters.items():
         if parameter.default is parameter.empty and key not in arguments:
             raise InputError(f"{place} needs the key {key}")
@@ -178,11 +177,8 @@ def _built(make: Callable[..., Any], table: Any, place: str) -> Any:
 
 
 def _updated(part: Any, table: Any, place: str) -> Any:
-    keys = [field.name for field in fields(part)]
-    changes = {
-        key: _value(key, item, getattr(part, key), place)
-        for key, item in check_keys(table, keys, place).items()
-    }
+    check_keys(table, [field.name for field in fields(part)], place)
+    changes = {key: _value(key, item, getattr(part, key), place) for key, item in table.items()}
     with located(f"{place}."):
         return replace(part, **changes)
 
@@ -214,7 +210,7 @@ def _schedule(value: Any, current: Any, place: str) -> Any:
         return value
     if "kind" in value:
         kind = KINDS[choice(f"{place}.kind", value["kind"], KINDS)]
-        return _built(kind, {key: item for key, item in value.items() if key != "kind"}, place)
+        return _built(kind, without(value, "kind"), place)
     if isinstance(current, Schedule):
         return _updated(current, value, place)
     raise InputError(f"{place} needs the key kind: one of {', '.join(KINDS)}")

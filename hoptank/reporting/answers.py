@@ -61,10 +61,8 @@ def plot_runs(solution: Solution) -> Figure:
     if problem.optimum is not None:
         axes.axhline(problem.optimum, color="grey", linestyle="--", linewidth=1, label="optimum")
         axes.legend()
-    axes.set(
-        xlabel=f"the {len(objectives)} valid runs of {len(solution.runs)}, best first",
-        ylabel=problem.quantity,
-    )
+    axes.set_xlabel(f"the {len(objectives)} valid runs of {len(solution.runs)}, best first")
+    axes.set_ylabel(problem.quantity)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.grid(alpha=0.3)
@@ -97,9 +95,8 @@ def _graph(axes: Axes, weights: Matrix, groups: Any, crossing: str, names: tuple
     if edges.nnz > _MOST_DRAWN_EDGES:
         both = place[np.vstack([ends, ends[:, ::-1]])]
         counts = np.histogram2d(both[:, 0], both[:, 1], bins=min(size, _PIXELS), range=[(0, size)] * 2)[0]
-        axes.imshow(
-            counts, cmap="Blues", extent=(0, size, size, 0), vmax=np.quantile(counts[counts > 0], 0.9)
-        )
+        darkest = np.quantile(counts[counts > 0], 0.9)
+        axes.imshow(counts, cmap="Blues", extent=(0, size, size, 0), vmax=darkest)
         for border in np.cumsum(np.bincount(groups))[:-1]:
             axes.axhline(border, color="black", linewidth=1)
             axes.axvline(border, color="black", linewidth=1)
@@ -113,13 +110,10 @@ def _graph(axes: Axes, weights: Matrix, groups: Any, crossing: str, names: tuple
     thickness = float(np.clip(10 / np.sqrt(edges.nnz + 1), 0.3, 1.5))
     for chosen, colour, name in ((across, "slategrey", crossing), (~across, "tab:red", f"not {crossing}")):
         if chosen.any():
-            label = f"{chosen.sum():,} edges {name}"
-            axes.add_collection(
-                LineCollection(list(points[ends[chosen]]), colors=colour, linewidths=thickness, label=label)
-            )
-    axes.scatter(
-        points[:, 0], points[:, 1], c=[f"C{group}" for group in groups], s=min(3000 / size, 120), zorder=2
-    )
+            lines, label = list(points[ends[chosen]]), f"{chosen.sum():,} edges {name}"
+            axes.add_collection(LineCollection(lines, colors=colour, linewidths=thickness, label=label))
+    colours = [f"C{group}" for group in groups]
+    axes.scatter(points[:, 0], points[:, 1], c=colours, s=min(3000 / size, 120), zorder=2)
     for node in range(size if size <= _MOST_LABELS else 0):
         label = names[node][:20] if names else str(node + 1)
         axes.annotate(label, 1.09 * points[node], ha="center", va="center", fontsize=8, parse_math=False)

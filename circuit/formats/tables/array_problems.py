@@ -23,9 +23,7 @@ _LETTERS = {"t": "coupling", "i": "bias", "j": "interactions", "h": "fields", "c
 
 def from_arrays(arrays: Mapping[str, Any], format: str | None) -> Stated:
     """The problem that arrays state by their names, or that `format` makes of a lone one."""
-    named = {
-        _LETTERS.get(name, name): array[()] if not array.ndim else array for name, array in arrays.items()
-    }
+    named = {_LETTERS.get(name, name): array if array.ndim else array[()] for name, array in arrays.items()}
     if "linear" in named and "matrix" in named:
         named["quadratic"] = named.pop("matrix")
     makers: dict[str, Callable[..., Stated]] = {"coupling": Quadratic, **BY_KEY}

@@ -15,18 +15,11 @@ from hoptank.circuit.inputs import MAX_BYTES
 from hoptank.circuit.values import MAX_NEURONS
 
 _MAX_ARRAYS = 8
+# What numpy, scipy and zipfile raise on a damaged file.
 _DAMAGE = (
-    ValueError,
-    KeyError,
-    TypeError,
-    EOFError,
-    OSError,
-    RuntimeError,
-    SyntaxError,
-    TokenError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+    ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError, SyntaxError, TokenError,
+    zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
 
 
 def parse_arrays(content: bytes) -> dict[str, Any]:

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hoptank.circuit import values
 from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.circuit.problems.problem import square
-from hoptank.circuit.problems.tours.tsp import MAX_MEASURED, MISSING_ROAD, Tour
+from hoptank.circuit.problems.tours.tsp import MISSING_ROAD, Tour, city_count
 from hoptank.circuit.values import Array
 
 
@@ -18,23 +17,18 @@ def tour_from(matrix: Any, labels: Any = None, *, gaps: bool = False) -> Tour:
 
     With `gaps`, NaN stands for a distance that is not given. So does a whole triangle of zeros.
     """
-    size = values.whole("the number of cities", matrix.shape[0], 3, MAX_MEASURED)
+    size = city_count(matrix.shape[0])
     table = np.array(matrix) if gaps else square("distances", matrix).toarray()
     names, below = labels or range(1, size + 1), np.tri(size, k=-1, dtype=bool)
     for one, other in ((below, below.T), (below.T, below)):
         if not np.nan_to_num(table[one]).any() and np.nan_to_num(table[other]).any():
             table[one] = np.nan
-    zeros = table == 0
-    if (
-        (zeros.sum(axis=0) == 1).all()
-        and (zeros.sum(axis=1) == 1).all()
-        and not zeros.diagonal().all()
-        and not np.isnan(table).any()
-    ):
+    zeros, missing = table == 0, np.isnan(table)
+    one_each = (zeros.sum(axis=0) == 1).all() and (zeros.sum(axis=1) == 1).all()
+    if one_each and not zeros.diagonal().all() and not missing.any():
         raise InputError(
             "each row has one 0, but not on the diagonal; put the rows and the columns in one order"
         )
-    missing = np.isnan(table)
     if labels is None and missing[below | below.T].any() and np.nan_to_num(table.diagonal()).any():
         raise InputError(
             "this triangle's diagonal is not 0, so it may have been left out; include it, as zeros"

@@ -16,7 +16,7 @@ from hoptank.circuit.formats.text import THOUSANDS, Row, decimal_point, real
 from hoptank.circuit.values import MAX_COUPLINGS, Array, is_number
 
 GAPS = ("", "-")
-TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average):?", re.IGNORECASE)
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,14})(\.0)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _MOST_TITLE_ROWS = 100
@@ -42,10 +42,23 @@ class Sheet:
     def numbers(self, places: Sequence[int], *, gaps: bool = False) -> Array:
         """These columns. With `gaps`, an empty or dashed cell is NaN."""
         with_commas = (cell for k in places for cell in self.column(k) if "," in cell)
-        commas = any(numeric(cell) and not THOUSANDS.fullmatch(cell) for cell in with_commas)
+        commas = any(is_numeric(cell) and not THOUSANDS.fullmatch(cell) for cell in with_commas)
         cells = ((line, row[k]) for line, row in self.rows for k in places)
         values = (np.nan if gaps and cell in GAPS else _number(cell, line, commas) for line, cell in cells)
         return np.fromiter(values, float).reshape(len(self.rows), len(places))
+
+    def refuse_extra_lines(self, numbers: Sequence[int]) -> None:
+        """A row or column that sums or numbers the others would pass for data."""
+        (line, first), height, width = self.rows[0], len(self.rows), len(numbers)
+        if _TOTAL.fullmatch(self.header[-1]):
+            raise InputError("the last column holds totals; delete it")
+        top = [first[k] for k in numbers]
+        if 2 < height != width > 1 and not any(self.header) and counts_up(top) and top != ["1", "2"]:
+            raise InputError(
+                f"line {line}: this could be data, or number the columns; delete it, or add a header"
+            )
+        if 2 < height != width > 2 and 0 in numbers and counts_up(self.column(0)):
+            raise InputError("the first column could be data, or number the rows; delete it, or head it id")
 
 
 def parse_sheet(text: str, headings: Collection[str] = ()) -> Sheet:
@@ -60,12 +73,12 @@ def parse_sheet(text: str, headings: Collection[str] = ()) -> Sheet:
     for line, cells in body:
         if len(cells) > len(header):
             raise InputError(f"line {line}: found {len(cells)} cells, but the header has {len(header)}")
-        if cells == header or (line == body[-1][0] and any(map(TOTAL.fullmatch, cells))):
+        if cells == header or (line == body[-1][0] and any(map(_TOTAL.fullmatch, cells))):
             raise InputError(f"line {line}: this row repeats the header or holds totals; delete it")
     return Sheet(header, [(line, cells + [""] * (len(header) - len(cells))) for line, cells in body])
 
 
-def numeric(cell: str) -> bool:
+def is_numeric(cell: str) -> bool:
     return is_number(cell.replace(",", "."))
 
 
@@ -74,7 +87,7 @@ def as_labels(names: list[str]) -> list[Any]:
     return [int(float(name)) for name in names] if all(map(_WHOLE.fullmatch, names)) else names
 
 
-def counts(cells: list[str]) -> bool:
+def counts_up(cells: list[str]) -> bool:
     """Whether the cells count up from 0 or from 1."""
     return as_labels(cells) in ([*range(len(cells))], [*range(1, len(cells) + 1)])
 
@@ -87,7 +100,7 @@ def is_corner(heading: str) -> bool:
 def _split(rows: list[Row], wanted: set[str]) -> tuple[list[str], list[Row]]:
     """The header and the rows below it. It is the row with a list's headings, or else the last above the numbers."""
     top = [cells for _, cells in rows[:_MOST_TITLE_ROWS]]
-    first = next((k for k, cells in enumerate(top) if any(map(numeric, cells))), 0)
+    first = next((k for k, cells in enumerate(top) if any(map(is_numeric, cells))), 0)
     if wanted:
         found = [k for k, cells in enumerate(top) if wanted <= {*map(str.casefold, cells)}]
     else:
@@ -108,13 +121,13 @@ def _numbers_the_columns(row: Row, below: list[Row]) -> bool:
     """Whether a first row of numbers is a header. If it looks like one but may not be, it is refused."""
     line, (corner, *headings) = row
     names = [cells[0] for _, cells in below]
-    if numeric(corner) or corner == "-" or not (is_corner(corner) or headings == names):
+    if is_numeric(corner) or corner == "-" or not (is_corner(corner) or headings == names):
         return False
-    if not any(map(numeric, names)):
+    if not any(map(is_numeric, names)):
         return True
-    fractions = any(numeric(cell) and not _WHOLE.fullmatch(cell) for cell in headings)
+    fractions = any(is_numeric(cell) and not _WHOLE.fullmatch(cell) for cell in headings)
     blank_diagonal = not corner and not any(below[0][1][1:2])
-    if fractions or blank_diagonal or not (headings == names or counts(headings)):
+    if fractions or blank_diagonal or not (headings == names or counts_up(headings)):
         raise InputError(f"line {line}: this could be a header or data; fill every cell, or name the columns")
     return True
 
@@ -154,6 +167,6 @@ def _number(cell: str, line: int, commas: bool) -> float:
     """`commas` says that some cell has a comma that can only be a decimal one."""
     if commas and _GROUPED.fullmatch(cell):
         raise InputError(f"line {line}: beside decimal commas, {cell} could be thousands; drop the point")
-    if "," in cell and numeric(cell):
+    if "," in cell and is_numeric(cell):
         cell = cell.replace(",", ".") if commas else decimal_point(cell, line)
     return real(cell, line)

@@ -9,10 +9,10 @@ from hoptank.circuit.formats.entries import mirrored
 from hoptank.circuit.formats.tables.array_problems import MEANINGS, Stated, from_matrix
 from hoptank.circuit.formats.tables.distances import tour_from
 from hoptank.circuit.formats.tables.headings import column_roles, key_pairs, role, used_columns
-from hoptank.circuit.formats.tables.sheet import GAPS, TOTAL, Sheet, as_labels, counts, is_corner, numeric
+from hoptank.circuit.formats.tables.sheet import GAPS, Sheet, as_labels, counts_up, is_corner, is_numeric
 from hoptank.circuit.problems.assignment import Assignment
-from hoptank.circuit.problems.tours.tsp import MAX_MEASURED, Tour
-from hoptank.circuit.values import as_matrix, is_number, whole
+from hoptank.circuit.problems.tours.tsp import Tour, city_count
+from hoptank.circuit.values import as_matrix, is_number
 
 _GRAPHS = ("maxcut", "colouring")
 _LISTED = (None, "tour", "points", *_GRAPHS)
@@ -44,14 +44,14 @@ def _names_and_numbers(sheet: Sheet) -> tuple[int | None, list[int]]:
     """The column that names the rows, if any, and the columns after it that are not remarks."""
     header, first = sheet.header, sheet.column(0)
     names = 0 if _is_words(first) or (any(header) and is_corner(header[0])) or first == header[1:] else None
-    if names == 0 and counts(first) and len(header) > 1 and _is_words(sheet.column(1)):
+    if names == 0 and counts_up(first) and len(header) > 1 and _is_words(sheet.column(1)):
         names = 1  # They follow a data frame's index.
     rest = range(0 if names is None else names + 1, len(header))
     return names, [k for k in rest if not (header[k] and _is_remarks(sheet.column(k)))]
 
 
 def _is_words(cells: Sequence[str]) -> bool:
-    return not any(map(numeric, cells)) and any(cell not in GAPS for cell in cells)
+    return not any(map(is_numeric, cells)) and any(cell not in GAPS for cell in cells)
 
 
 def _is_remarks(cells: Sequence[str]) -> bool:
@@ -78,14 +78,14 @@ def _is_matrix(sheet: Sheet, numbers: Sequence[int], format: str | None) -> bool
 
 
 def _bare_edges(sheet: Sheet, format: str | None) -> dict[str, str]:
-    """The positions of a graph's two or three columns, if it has so few. A third under a heading could be anything."""
+    """The roles by position, where a graph has two columns or three bare ones. A headed third may be no weight."""
     header, (line, first) = sheet.header, sheet.rows[0]
     places = range(2 if any(header) and not header[0] else 1, len(header) + 1)
     fits = len(places) == 2 if _is_words(header) else len(places) in (2, 3) and not _is_words(first)
     if not fits or key_pairs([*map(role, header)]):
         return {}
     counted = not any(header) and first[:2] == [_nodes(sheet, [0])[-1], str(len(sheet.rows) - 1)]
-    if counted or (len(places) == len(sheet.rows) and numeric(first[0])):
+    if counted or (len(places) == len(sheet.rows) and is_numeric(first[0])):
         raise InputError(
             f"line {line}: this could be an edge, a row of a matrix or a count of the nodes and edges;"
             " head a list of edges source,target"
@@ -116,14 +116,14 @@ def _pairs(sheet: Sheet, used: Sequence[int], format: str) -> Stated:
             raise InputError(f"line {line}: {pair} is {value:g} here but {earlier:g} earlier")
     if format in _GRAPHS:
         return MEANINGS[format](mirrored(as_matrix(entries, shape)), labels=as_labels(nodes))
-    whole("the number of cities", len(nodes), 3, MAX_MEASURED)
+    city_count(len(nodes))
     table = np.full(shape, np.nan)
     table[tuple(zip(*entries, strict=True))] = list(entries.values())
     return tour_from(table, as_labels(nodes), gaps=True)
 
 
 def _nodes(sheet: Sheet, ends: Sequence[int]) -> list[str]:
-    """In order of number or of name. Two spellings of one name may or may not mean one node."""
+    """The nodes, sorted by number or by name. Two spellings of one name are ambiguous, so they are refused."""
     spellings: dict[str | float, str] = {}
     for line, node in ((line, cells[k]) for line, cells in sheet.rows for k in ends):
         if node in GAPS:
@@ -138,7 +138,7 @@ def _nodes(sheet: Sheet, ends: Sequence[int]) -> list[str]:
 
 
 def _matrix(sheet: Sheet, names: int | None, numbers: Sequence[int], format: str | None) -> Stated:
-    _refuse_extra_lines(sheet, numbers)
+    sheet.refuse_extra_lines(numbers)
     headings = [sheet.header[k] for k in numbers]
     rows = None if names is None else sheet.labels(names)
     columns = as_labels(headings) if all(headings) else None
@@ -151,23 +151,9 @@ def _matrix(sheet: Sheet, names: int | None, numbers: Sequence[int], format: str
         down, across = ([str(name).casefold() for name in side] for side in (rows or columns, columns))
         if down != across and {*down} & {*across}:
             raise InputError("the rows and the columns differ in their names or order; give both the same")
-        if names is None or counts(sheet.column(names)):
+        if names is None or counts_up(sheet.column(names)):
             rows = columns
     table = sheet.numbers(numbers, gaps=square and format in (None, "tour", *_GRAPHS))
     if square and format == "tour":
         return tour_from(table, rows, gaps=True)
     return from_matrix(np.nan_to_num(table), format, rows)
-
-
-def _refuse_extra_lines(sheet: Sheet, numbers: Sequence[int]) -> None:
-    """A row or column that sums or numbers the others would pass for data."""
-    (line, first), height, width = sheet.rows[0], len(sheet.rows), len(numbers)
-    if TOTAL.fullmatch(sheet.header[-1]):
-        raise InputError("the last column holds totals; delete it")
-    top = [first[k] for k in numbers]
-    if 2 < height != width > 1 and not any(sheet.header) and counts(top) and top != ["1", "2"]:
-        raise InputError(
-            f"line {line}: this could be data, or number the columns; delete it, or add a header"
-        )
-    if 2 < height != width > 2 and 0 in numbers and counts(sheet.column(0)):
-        raise InputError("the first column could be data, or number the rows; delete it, or head it id")

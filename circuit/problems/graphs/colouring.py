@@ -16,30 +16,26 @@ from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.graphs.matrices import adjacency, without_loops
 from hoptank.circuit.problems.labels import Labelled
 from hoptank.circuit.problems.problem import MINIMISE, Answer
-from hoptank.circuit.problems.search import (
-    NEURON_WORK,
-    Recipe,
-    affordable,
-    chosen,
-    hardened,
-    line_sums,
-    search,
-)
+from hoptank.circuit.problems.search import Recipe, hardened, high_in_each_row, line_sums, search
 from hoptank.circuit.values import Array, Matrix, set_fields
 
-# In units of one clash.
-_PENALTY = 2.0
-_HARDNESS = 1.0
+# The unit is one edge whose ends match. The penalty on each node outweighs the load of its neighbours on a colour.
+_PENALTY, _HARDNESS = 2.0, 1.0
+# The fastest mode's rate is estimated as this multiple of the penalty plus that load.
+_STIFFNESS = 1.3
+# Where no run is valid, the next network offers one colour more, and another for each this many that it had.
+_COLOURS_PER_EXTRA = 10
 _RECIPE = Recipe(
-    stages=(0, 0.9, 1),
+    times=(0, 0.9, 1),
     softening=(1.73, 1.03, 0),
     temperature=(0.095, 0.033, 1e-4),
+    length=104,
+    budget=5.2e8,
     centre=0.5,
     output="unipolar",
     noise_interval=1.0,
+    cooling=(5, 5),
 )
-_LENGTH_A_NEURON = 104
-_BUDGET = 5.2e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +62,7 @@ class Colouring(Labelled):
     def __post_init__(self) -> None:
         super().__post_init__()
         edges = (adjacency("edges", self.edges) != 0).astype(float)
-        self._settle_labels(edges.shape[0], self.edges)
+        self._set_labels(edges.shape[0], self.edges)
         for name, number in (("colours", self.colours), ("trying", self.trying)):
             if number is not None:
                 values.whole(name, number, 1, values.MAX_NEURONS)
@@ -87,24 +83,15 @@ class Colouring(Labelled):
                 f"{colours} colours take {size:,} neurons and {clashes:,} couplings; the limits are"
                 f" {values.MAX_NEURONS:,} and {values.MAX_COUPLINGS:,}"
             )
-        # A node's neighbours spread this much over each colour, and its penalty must outweigh that.
-        crowding = max(self.edges.sum() / size, 1.0)
-        weight = _PENALTY * crowding
+        load = max(self.edges.sum() / size, 1.0)
+        weight = _PENALTY * load
         one_each = Penalty(line_sums(nodes, colours)[0], 1.0, weight)
         coupling = -sparse.kron(self.edges, sparse.eye_array(colours), format="csr")
-        return search(
-            hardened(coupling, 0.0, 0.0, [one_each], _HARDNESS),
-            _RECIPE,
-            unit=1.0,
-            length=affordable(_LENGTH_A_NEURON * size, _BUDGET, clashes + NEURON_WORK * size),
-            stiffness=1.3 * (weight + crowding),
-            # Noise holds each of a node's low outputs off its rail, so many colours need less of it.
-            heat=5 / max(colours, 5),
-            share_high=1 / max(colours, 2),
-        )
+        energy, rate = hardened(coupling, 0.0, 0.0, [one_each], _HARDNESS), _STIFFNESS * (weight + load)
+        return search(energy, _RECIPE, unit=1.0, size=size, couplings=clashes, stiffness=rate, one_in=colours)
 
     def decode(self, x: Array) -> Answer:
-        colours = chosen(x.reshape(-1, self.offered))
+        colours = high_in_each_row(x.reshape(-1, self.offered))
         if colours is None or np.equal(*(colours[ends] for ends in self.edges.nonzero())).any():
             return Answer(valid=False)
         used, numbered = np.unique(colours, return_inverse=True)
@@ -115,12 +102,9 @@ class Colouring(Labelled):
             return None
         greedy, best = _greedy_colours(self.edges), min(answers, key=self.rank)
         if best.objective is None:
-            more = self.offered + 1 + self.offered // 10
-            return (
-                replace(self, trying=more)
-                if greedy <= self.offered < min(2 * greedy, self.edges.shape[0])
-                else None
-            )
+            more = self.offered + 1 + self.offered // _COLOURS_PER_EXTRA
+            may_add = greedy <= self.offered < min(2 * greedy, self.edges.shape[0])
+            return replace(self, trying=more) if may_add else None
         fewer = int(best.objective) - 1
         return replace(self, trying=fewer) if _greedy_clique(self.edges) <= fewer < greedy else None
 
@@ -152,8 +136,7 @@ def _greedy_clique(edges: Matrix) -> int:
     neighbours, size = _neighbours(edges), 0
     candidates = set(range(len(neighbours)))
     while candidates:
-        candidates &= set(
-            neighbours[max(candidates, key=lambda node: len(candidates.intersection(neighbours[node])))]
-        )
+        busiest = max(candidates, key=lambda node: len(candidates.intersection(neighbours[node])))
+        candidates &= set(neighbours[busiest])
         size += 1
     return size

@@ -26,7 +26,7 @@ class MaxCut(Labelled):
     def __post_init__(self) -> None:
         super().__post_init__()
         weights = adjacency("weights", self.weights)
-        self._settle_labels(weights.shape[0], self.weights)
+        self._set_labels(weights.shape[0], self.weights)
         set_fields(self, weights=without_loops(weights, self.names))
 
     def describe(self) -> tuple[str, dict[str, int]]:

@@ -19,10 +19,15 @@ MAX_VARIABLES = 1000
 # an output moves by about 1 in a unit of time. The product of these two is as much as ngspice can follow.
 _GAIN, _DURATION = 1e6, 1e4
 # A run that met its constraints but missed the optimum moved too slowly, so the next network's scales are wider.
-_BOLDNESS = 1e3
-# Or the optimum hangs on the last digits of a constraint. So some later networks trade duration for gain. These are
-# the factors on both, by the number of networks before.
+_WIDENING = 1e3
+# A run met its constraints if it broke none by more than this share, a hundred times what the gain leaves.
+_NEARLY_MET = 100 / _GAIN
+# An optimum can also depend on the last digits of a constraint, so some later networks trade duration for gain.
+# These are the factors on the gain and on the duration, by the number of networks before.
 _FIRMER = {3: (30.0, 1 / 30), 6: (1e4, 1e-2), 8: (1e5, 1e-2)}
+# The constraints stay at least this many times as stiff as the objective.
+_STIFFER = 10
+# Outputs are first read as a meter of five digits would show them.
 _RESOLUTION = 1e-5
 
 
@@ -44,13 +49,13 @@ class Convex:
         form = self.form
         if self._guide is None:
             return ranges.scales(form, ranges.likely_reach(form))
-        slow = form.violation(self._guide).share < 100 / _GAIN and len(self.earlier) not in _FIRMER
-        return ranges.scales(form, np.abs(self._guide - form.origin), _BOLDNESS if slow else 1.0)
+        slow = form.violation(self._guide).share < _NEARLY_MET and len(self.earlier) not in _FIRMER
+        return ranges.scales(form, np.abs(self._guide - form.origin), _WIDENING if slow else 1.0)
 
     @cached_property
     def _guide(self) -> Array | None:
         """The earlier run to scale by: the last, or for a firmer network the last that nearly met its constraints."""
-        met = [y for y in self.earlier if self.form.violation(y).share < 100 / _GAIN]
+        met = [y for y in self.earlier if self.form.violation(y).share < _NEARLY_MET]
         return [None, *self.earlier, *(met if len(self.earlier) in _FIRMER else [])][-1]
 
     def model(self) -> Model:
@@ -64,26 +69,25 @@ class Convex:
         walls = walls.divided(np.maximum(lengths, np.abs(walls.targets)))
         unit = self._pull(form, shortfall=float(np.maximum(walls.low, -walls.high).max(initial=0)))
         groups = walls[np.flatnonzero(reached | (walls.low == walls.high))].by_sense()
-        firmness, brevity = _FIRMER.get(len(self.earlier), (1.0, 1.0))
-        weight = _GAIN * firmness * self.strictness * unit
+        gain_factor, duration_factor = _FIRMER.get(len(self.earlier), (1.0, 1.0))
+        weight = _GAIN * gain_factor * self.strictness * unit
         penalties = [Penalty(*group, weight, sense) for sense, group in groups.items() if len(group[1])]
         return Model(
             Quadratic(-form.hessian, -form.linear, form.offset, penalties),
             Neuron(output="linear", width=unit, tau=math.inf),
-            Anneal(duration=_DURATION * brevity, initial=0.0),
+            Anneal(duration=_DURATION * duration_factor, initial=0.0),
         )
 
     def _pull(self, scaled: StandardForm, shortfall: float) -> float:
-        """The objective's likely pull against the constraints, given by how much the origin falls short of them."""
+        """The objective's likely pull against the constraints, which the origin breaks by up to `shortfall`."""
         curvature = float(np.linalg.norm(scaled.hessian.data))
         if self._guide is not None:
             pull = np.linalg.norm(self.scales * self.form.gradient(self._guide))
         else:
             pull = np.hypot(np.linalg.norm(scaled.linear), shortfall * curvature)
-        # The objective is never made as stiff as a constraint.
-        return max(float(pull), 10 * curvature / _GAIN) or 1.0
+        return max(float(pull), _STIFFER * curvature / _GAIN) or 1.0
 
     def readings(self, x: Array) -> list[Array]:
-        """The variables that outputs stand for: first as a meter of five digits shows them, and then exactly."""
+        """The variables that outputs stand for: first rounded, and then exactly."""
         y = self.form.origin + self.scales * x
         return [self.form.rounded(y, step * self.scales) for step in (_RESOLUTION, 0.0)]

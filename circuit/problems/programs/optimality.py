@@ -15,6 +15,8 @@ from hoptank.circuit.values import Array
 INFEASIBLE, UNBOUNDED = "infeasible", "unbounded"
 # Whether whole variables can meet their constraints may be too hard to decide, and is then left open.
 _MIXED_SECONDS = 2.0
+#: An optimum of 0 can't be met to a share of itself, so this share of a term that cancels there stands for its size.
+ZERO_SHARE = 1e-2
 _BALANCING_PASSES = 20
 _HIGHS = {"output_flag": False, "small_matrix_value": 1e-12, "mip_feasibility_tolerance": 1e-8}
 
@@ -66,10 +68,8 @@ class Judge:
             self.form.rescaled(np.where(spins, 2.0, 1.0), np.where(spins, -1.0, 0.0)),
             stride=np.sign(self.form.stride),
         )
-        blocks = [[form.limits.matrix, form.limits.targets[:, None]], [form.linear[None], None]]
-        entries = sparse.block_array(
-            [[None if b is None else sparse.coo_array(b) for b in row] for row in blocks]
-        )
+        targets, linear = sparse.coo_array(form.limits.targets[:, None]), sparse.coo_array(form.linear[None])
+        entries = sparse.block_array([[form.limits.matrix.tocoo(), targets], [linear, None]])
         (row, column), logs = entries.coords, np.log(np.abs(entries.data))
         rows, columns = np.zeros(entries.shape[0]), np.zeros(entries.shape[1])
         for _ in range(_BALANCING_PASSES):
@@ -92,9 +92,8 @@ def _is_near(form: StandardForm, y: Array, least: float, sizes: Array, share: fl
     solvers_error = 1e-9 * (sizes * (slope + form.hessian.diagonal() * sizes)).max()
     if -solvers_error <= gap <= 0 and form.violation(y).share * largest_term <= rounding:
         return True
-    # An optimum of 0 can't be met to a share of itself, so there the terms that cancel set the limit.
     optima = np.abs([least, least - form.offset])
-    limits = share * np.where(optima > 1e-9 * largest_term + rounding, optima, 1e-2 * largest_term)
+    limits = share * np.where(optima > 1e-9 * largest_term + rounding, optima, ZERO_SHARE * largest_term)
     return bool(abs(gap) <= limits.min() + rounding)
 
 
@@ -105,7 +104,7 @@ def _means(groups: Array, values: Array, count: int) -> Array:
 def _valley_gain(form: StandardForm, rounding: float) -> float:
     """The most that the objective falls from x = 0 along one of its own axes, or one of those of the face that x is on.
 
-    A solver takes a valley that is flat enough for level, and may stop anywhere in it.
+    A solver mistakes a nearly flat valley for a level one, and may stop anywhere in it.
     """
     rows, floors = form.walls.as_floors()
     lengths = row_lengths(rows) + 1e-300

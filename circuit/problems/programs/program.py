@@ -16,7 +16,7 @@ from hoptank.circuit.model.model import Model
 from hoptank.circuit.problems.problem import Answer, Problem, Violation, stricter
 from hoptank.circuit.problems.programs.convex import MAX_VARIABLES, Convex
 from hoptank.circuit.problems.programs.limits import Limits
-from hoptank.circuit.problems.programs.optimality import INFEASIBLE, Judge
+from hoptank.circuit.problems.programs.optimality import INFEASIBLE, ZERO_SHARE, Judge
 from hoptank.circuit.problems.programs.penalised import Penalised
 from hoptank.circuit.problems.programs.presolve import narrowed
 from hoptank.circuit.problems.programs.ranges import finest_term, zoomed
@@ -27,6 +27,12 @@ from hoptank.circuit.values import Array, Matrix, set_fields
 _MOST_RESCALINGS = 8
 # An anneal is worth repeating with some variable's range this many times narrower.
 _ZOOM = 10.0
+# The next network's ranges are chosen from this share of the runs, the best.
+_BEST_SHARE = 0.25
+# While under 25% of the runs are valid, `solve` triples the strictness.
+_ENOUGH_VALID, _STRICTER = 0.25, 3
+# A convex program's objective may miss its optimum by this many times the slack.
+_OBJECTIVE_SLACK = 10
 
 
 class Statement(NamedTuple):
@@ -78,9 +84,8 @@ class BaseProgram(Problem):
     def constrained(self) -> bool:
         """Whether its network has a constraint to hold."""
         form = self._form
-        return bool(len(form.limits)) or (
-            isinstance(self._network, Convex) and bool(np.isfinite([form.low, form.high]).any())
-        )
+        has_bounds = isinstance(self._network, Convex) and np.isfinite([form.low, form.high]).any()
+        return bool(len(form.limits) or has_bounds)
 
     @property
     def usual_runs(self) -> int:
@@ -97,7 +102,7 @@ class BaseProgram(Problem):
     def decode(self, x: Array) -> Answer:
         readings = self._network.readings(x)
         for y in readings:
-            if self._form.violation(y).share <= self.slack and self._stands(y):
+            if self._form.violation(y).share <= self.slack and self._is_answer(y):
                 whole = ~self._form.real
                 solution = [int(v) if exact else v for v, exact in zip(y.tolist(), whole, strict=True)]
                 return Answer(True, self._value(y) + 0.0, solution, y)
@@ -116,7 +121,8 @@ class BaseProgram(Problem):
         valid = sorted((answer for answer in answers if answer.valid), key=self.rank)
         if not valid and self.obstacle:
             return None
-        ends = np.array([answer.reading for answer in valid[: math.ceil(len(answers) / 4)] or answers])
+        best = valid[: math.ceil(_BEST_SHARE * len(answers))] or answers
+        ends = np.array([answer.reading for answer in best])
         rescaled = partial(replace, self, readings=(*self.readings, ends))
         may_rescale = len(self.readings) < _MOST_RESCALINGS
         if isinstance(self._network, Convex):
@@ -124,7 +130,7 @@ class BaseProgram(Problem):
         before, after = self._network.form, zoomed(self._network.form, ends)
         if may_rescale and (before.high - before.low > _ZOOM * (after.high - after.low)).any():
             return rescaled()
-        strictness = stricter(self.strictness, answers, by=3, enough=0.25)
+        strictness = stricter(self.strictness, answers, by=_STRICTER, enough=_ENOUGH_VALID)
         return replace(self, strictness=strictness) if strictness else None
 
     def _value(self, y: Array) -> float:
@@ -136,7 +142,7 @@ class BaseProgram(Problem):
         size = min(abs(least - form.offset), abs(least - form.objective(form.origin)))
         size = min(size, max(abs(least - form.vertex), 1e-4 * size))
         finest = finest_term(self._network.form)
-        return size if size > 1e-9 * finest else 1e-2 * finest
+        return size if size > 1e-9 * finest else ZERO_SHARE * finest
 
     @cached_property
     def _statement(self) -> Statement:
@@ -186,13 +192,13 @@ class BaseProgram(Problem):
         low, high = (np.where(endless, form.origin, end) for end in (form.low, form.high))
         return Penalised(replace(form, low=low, high=high), self.strictness)
 
-    def _stands(self, y: Array) -> bool:
-        """Whether a point that meets the constraints is an answer. Only a convex program's claims to be the best."""
+    def _is_answer(self, y: Array) -> bool:
+        """Whether a point that meets the constraints is an answer. A convex program's must also be optimal."""
         spans = self._form.high - self._form.low
-        # Whole variables that are within finite bounds, and meet every constraint, need no other witness.
+        # Whole variables that are within finite bounds, and meet every constraint, need no solver to confirm them.
         if (self.continuous or ((spans < 0) | np.isinf(spans)).any()) and self.obstacle:
             return False
-        return isinstance(self._network, Penalised) or self._judge.accepts(y, 10 * self.slack)
+        return isinstance(self._network, Penalised) or self._judge.accepts(y, _OBJECTIVE_SLACK * self.slack)
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,11 +222,9 @@ class Program(BaseProgram):
 
     def _stated(self) -> Statement:
         low, high = np.array([(v.low, v.high) for v in self.variables], dtype=float).T
-        for name, ends in (
-            ("bounds", (low, high)),
-            ("right-hand sides", (self.limits.low, self.limits.high)),
-        ):
-            values.vector(name, np.append(ends[0][ends[0] != -np.inf], ends[1][ends[1] != np.inf]))
+        ranges = {"bounds": (low, high), "right-hand sides": (self.limits.low, self.limits.high)}
+        for name, (lower, upper) in ranges.items():
+            values.vector(name, np.append(lower[lower != -np.inf], upper[upper != np.inf]))
         return Statement(
             self.variables,
             values.matrix("quadratic", self.quadratic),

@@ -13,15 +13,20 @@ from hoptank.circuit.problems.programs.presolve import allowed, narrowed
 from hoptank.circuit.problems.programs.standard_form import StandardForm
 from hoptank.circuit.values import Array, Matrix
 
+# A zoomed variable keeps this many times the room that it needed, on each side of the origin.
 _HEADROOM = 5.0
+# A run bounds the objective only if it broke no constraint by more than this share.
+_NEARLY_MET = 1e-3
+# That bound is loosened by this share, or the best run itself would lie on the very end of a range.
+_MARGIN = 0.1
 
 
-def scales(form: StandardForm, reach: Array, boldness: float = 1.0) -> Array:
+def scales(form: StandardForm, reach: Array, widening: float = 1.0) -> Array:
     """How far each variable must move to change a constraint, or the objective, by as much as its largest term.
 
     Args:
         reach: how far from the origin each variable is expected to end. No scale is smaller.
-        boldness: a factor on what the constraints allow. The network then travels further, and holds them less well.
+        widening: a factor on what the constraints allow. The network then travels further, and holds them less well.
     """
     limits, slope = form.limits.about(form.origin), np.abs(form.gradient(form.origin))
     rows, bend = abs(limits.matrix), np.abs(form.hessian.diagonal())
@@ -37,14 +42,8 @@ def scales(form: StandardForm, reach: Array, boldness: float = 1.0) -> Array:
     known = np.where((known == 0) & np.isfinite(span), span, known)
     worths = known * (slope + bend * known)
     worth = (reach * (slope + bend * reach)).max() or min(worths[worths > 0], default=1.0)
-    sizes = np.min(
-        [
-            boldness * sizes,
-            np.where(span > 0, span, np.inf),
-            _over(worth, np.hypot(slope, (bend * worth) ** 0.5)),
-        ],
-        0,
-    )
+    by_objective = _over(worth, np.hypot(slope, (bend * worth) ** 0.5))
+    sizes = np.min([widening * sizes, np.where(span > 0, span, np.inf), by_objective], axis=0)
     return np.maximum(np.where(np.isfinite(sizes), sizes, 1.0), reach)
 
 
@@ -64,9 +63,8 @@ def likely_reach(form: StandardForm) -> Array:
     reach[np.isinf(reach) | (slope == 0)] = 0
     if form.hessian.count_nonzero() > np.count_nonzero(bend) and form.real.all() and form.convex:
         # Coupled variables go further together, along a valley, than any one of them can alone.
-        along = np.minimum(
-            _valley_length(form) * np.where(bend > 0, _over(1.0, np.sqrt(bend)), 0), np.minimum(up, down)
-        )
+        valley = _valley_length(form) * np.where(bend > 0, _over(1.0, np.sqrt(bend)), 0)
+        along = np.minimum(valley, np.minimum(up, down))
         np.minimum.at(along, column[crossing > 0], crossing[crossing > 0])
         reach = np.maximum(reach, along)
 
@@ -105,10 +103,9 @@ def _no_worse(form: StandardForm, ends: Array) -> StandardForm:
     """The program without the values at which a linear objective must be worse than at the best of `ends`."""
     if form.hessian.nnz or not form.wide.any():
         return form
-    if not (found := [form.linear @ y for y in ends if form.violation(y).share < 1e-3]):
+    if not (found := [form.linear @ y for y in ends if form.violation(y).share < _NEARLY_MET]):
         return form
-    # Without the margin, the best run itself would lie on the very end of a range.
-    ceiling = min(found) + 0.1 * abs(min(found) - form.linear @ form.origin)
+    ceiling = min(found) + _MARGIN * abs(min(found) - form.linear @ form.origin)
     row = Limits(sparse.csr_array(form.linear[None]), np.array([-np.inf]), np.array([ceiling]))
     bounds = allowed(replace(form, limits=row))
     return replace(form, low=bounds[0], high=bounds[1]) if (bounds[0] <= bounds[1]).all() else form

@@ -11,7 +11,9 @@ from hoptank.circuit.problems.problem import Violation
 from hoptank.circuit.problems.programs.limits import Limits
 from hoptank.circuit.values import Array, Matrix
 
+# A network can't tell each value from the next where an integer has more than this many.
 _WIDE = 1000
+# The dense tests of curvature are skipped where more variables than this have a square.
 _MOST_CURVED = 2000
 
 
@@ -40,7 +42,7 @@ class StandardForm:
 
     @property
     def wide(self) -> NDArray[np.bool_]:
-        """The variables that are real, or have so many values that a network can't tell each from the next."""
+        """The variables that are real, or have so many values that they may as well be."""
         return self.real | (self.high - self.low > _WIDE)
 
     @property
@@ -58,7 +60,7 @@ class StandardForm:
     def convex(self) -> bool:
         """Whether the objective curves nowhere downwards, whatever units its variables are in.
 
-        One that is too large to test is taken to, unless its diagonal shows otherwise.
+        One that is too large to test counts as convex, unless its diagonal shows otherwise.
         """
         curved = np.flatnonzero(abs(self.hessian).sum(axis=0))
         if not (self.hessian.diagonal()[curved] > 0).all():

@@ -32,9 +32,8 @@ def _great_circle(degrees: Array) -> Array:
 
 def _arcs(radians: Array) -> Array:
     latitude, longitude = radians.T
-    points = np.column_stack(
-        [np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)]
-    )
+    radius = np.cos(latitude)
+    points = np.column_stack([radius * np.cos(longitude), radius * np.sin(longitude), np.sin(latitude)])
     return 2 * np.arcsin(np.minimum(_apart(points) / 2, 1))
 
 
@@ -59,9 +58,7 @@ def _crystallographic(*speeds: float) -> Callable[[Array], Array]:
     def distances(points: Array) -> Array:
         turns = np.abs(_gaps(points))
         turns[0] = np.minimum(turns[0], np.abs(turns[0] - 360))
-        return _nearest(
-            100 * np.max([turn / speed for turn, speed in zip(turns, speeds, strict=True)], axis=0)
-        )
+        return _nearest(100 * (turns / np.reshape(speeds, (3, 1, 1))).max(axis=0))
 
     return distances
 

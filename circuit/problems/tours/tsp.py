@@ -12,9 +12,9 @@ import numpy as np
 from hoptank.circuit import values
 from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.circuit.model.model import Model
-from hoptank.circuit.problems.labels import distinct
+from hoptank.circuit.problems.labels import checked_labels
 from hoptank.circuit.problems.problem import Answer, Problem, stricter
-from hoptank.circuit.problems.search import chosen
+from hoptank.circuit.problems.search import high_in_each_row
 from hoptank.circuit.problems.tours.metrics import METRICS
 from hoptank.circuit.problems.tours.networks import derived, paper
 from hoptank.circuit.values import Array, set_fields
@@ -23,6 +23,8 @@ from hoptank.circuit.values import Array, set_fields
 MAX_CITIES = 150
 MAX_MEASURED = 3000
 MISSING_ROAD = "give a missing road a very large distance"
+# While under 80% of the runs are valid, `solve` raises the strictness by half.
+_ENOUGH_VALID, _STRICTER = 0.8, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +52,10 @@ class Tour(Problem):
     def __post_init__(self) -> None:
         super().__post_init__()
         table = values.matrix("distances", self.distances)
-        size = _counted(table.shape[0])
+        size = city_count(table.shape[0])
         if table.shape != (size, size):
             raise InputError(f"distances has shape {table.shape}; expected a square matrix")
-        labels = distinct("labels", range(1, size + 1) if self.labels is None else self.labels, size)
+        labels = checked_labels("labels", range(1, size + 1) if self.labels is None else self.labels, size)
         if not all(isinstance(label, str | Integral) for label in labels):
             raise InputError("labels must be names or whole numbers")
         distances = table.toarray()
@@ -64,13 +66,9 @@ class Tour(Problem):
             set_fields(self, points=values.matrix("points", self.points).toarray())
             if len(self.points) != size:
                 raise InputError(f"points has {len(self.points)} rows; expected {size}, one a city")
-        set_fields(
-            self,
-            distances=distances,
-            labels=labels,
-            preset=values.choice("preset", self.preset, ("default", "paper")),
-        )
-        set_fields(self, strictness=values.positive("strictness", self.strictness))
+        preset = values.choice("preset", self.preset, ("default", "paper"))
+        strictness = values.positive("strictness", self.strictness)
+        set_fields(self, distances=distances, labels=labels, preset=preset, strictness=strictness)
 
     @staticmethod
     def through(
@@ -89,15 +87,15 @@ class Tour(Problem):
         TSPLIB's weight types, such as "euc_2d".
         """
         table = values.matrix("points", points)
-        _counted(table.shape[0])
+        city_count(table.shape[0])
         metric = values.choice("metric", metric, METRICS)
         dimensions, measure = METRICS[metric]
         if table.shape[1] not in dimensions:
             wanted = " or ".join(map(str, dimensions))
             raise InputError(f"points has shape {table.shape}; expected {wanted} coordinates a city")
         places = table.toarray()
-        drawn = places[:, ::-1] if metric in ("geo", "globe") else places
-        return Tour(measure(places), labels, preset, drawn, sense=sense, optimum=optimum, tolerance=tolerance)
+        shown = places[:, ::-1] if metric in ("geo", "globe") else places
+        return Tour(measure(places), labels, preset, shown, sense=sense, optimum=optimum, tolerance=tolerance)
 
     def describe(self) -> tuple[str, dict[str, int]]:
         return "tour", {"cities": len(self.labels)}
@@ -109,11 +107,11 @@ class Tour(Problem):
         return paper(distances) if self.preset == "paper" else derived(distances, self.strictness)
 
     def retry(self, answers: Sequence[Answer]) -> "Tour | None":
-        strictness = stricter(self.strictness, answers, by=1.5, enough=0.8)
+        strictness = stricter(self.strictness, answers, by=_STRICTER, enough=_ENOUGH_VALID)
         return replace(self, strictness=strictness) if strictness and self.preset != "paper" else None
 
     def decode(self, x: Array) -> Answer:
-        stops = chosen(x.reshape(self.distances.shape))
+        stops = high_in_each_row(x.reshape(self.distances.shape))
         if stops is None or len(set(stops)) < len(stops):
             return Answer(valid=False)
         order = [self.labels[city] for city in np.roll(np.argsort(stops), -stops[0])]
@@ -128,5 +126,5 @@ class Tour(Problem):
         return float(self.distances[cities, np.roll(cities, -1)].sum())
 
 
-def _counted(cities: int) -> int:
+def city_count(cities: int) -> int:
     return values.whole("the number of cities", cities, 3, MAX_MEASURED)
