@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from hoptank.circuit.model.force import Buses, Force
+from hoptank.circuit.model.force import Force
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.parasitics import columns
-from hoptank.circuit.network.parts import Circuit, Crossbar, Summers
+from hoptank.circuit.network.parts import Crossbar
 from hoptank.circuit.values import Array, Matrix
 
 #: A run without noise has settled once every output stays within this share of its range from where it ends.
@@ -28,9 +29,9 @@ def dissipation(circuit: Circuit, force: Force, time: Array, u: Array, x: Array)
     resistors, drawn, fed = _crossbar(circuit.crossbar, wires, 0 * inputs if active else inputs)
     resistors += np.sum(inputs**2 / np.abs(circuit.leak_ohms)[:, None], axis=0)
     drivers = np.sum(np.abs(fed) * np.maximum(rail - np.abs(inputs), 0), axis=0) * active
-    for (place, summers), buses in zip(circuit.placed(), force.stages, strict=True):
-        if isinstance(summers, Summers) and isinstance(buses, Buses):
-            out = buses.mix(signals) * scales.signal_volts[place, None]
+    for built, stage in zip(circuit.stages, force.stages, strict=True):
+        if (summers := built.summers) and stage.mix:
+            out = stage.mix(signals) * scales.signal_volts[built.place, None]
             watts, amps, fed = _crossbar(summers.crossbar, wires, 0 * out)
             resistors += watts + np.sum(out**2 / summers.feedback_ohms[:, None], axis=0)
             drivers += np.sum(np.abs(fed) * np.maximum(rail - np.abs(out), 0), axis=0)

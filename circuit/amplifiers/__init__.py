@@ -1,4 +1,4 @@
 """The kinds of amplifier that a neuron can be built on.
 
-May import: circuit.model, circuit.spice, circuit.network.hardware.
+May import: circuit.model, circuit.spice.
 """

@@ -1,16 +1,18 @@
-"""The op-amp, and the linear stages made of one. Rails are the nodes `vpos` and `vneg`."""
+"""Amplifiers of real op-amps, and the linear circuits made of one. Rails are the nodes `vpos` and `vneg`."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from hoptank.circuit.network.hardware import Hardware
+from hoptank.circuit.amplifiers.amplifier import Amplifier, Input
+from hoptank.circuit.model.neuron import Neuron
 from hoptank.circuit.spice import vendor
-from hoptank.circuit.spice.elements import Element, Subcircuit, card
+from hoptank.circuit.spice.elements import Element, Subcircuit, card, current_source, voltage_source
 from hoptank.circuit.spice.text import voltage
 
-#: The subcircuit of one real op-amp, with the pins plus, minus and out.
-CORE = "opamp_core"
+#: The subcircuit of one real op-amp.
+CORE, _PINS = "opamp_core", ("plus", "minus", "out")
 STAGE_OHMS = 1e4
 # Small beside a neuron's, so that ngspice's steps follow the network and not the op-amps' own poles.
 _POLE_FARADS = 1e-11
@@ -18,37 +20,82 @@ _CLAMP_STIFFNESS = 100.0
 _DIVIDER_OHMS = 100.0
 
 
-def core(hardware: Hardware) -> Subcircuit:
-    """The user's op-amp, or else one pole that a limited current charges, held within the rails."""
-    pins = ("plus", "minus", "out")
-    if model := hardware.opamp_file:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OpAmpAmplifier(Amplifier):
+    """Every op-amp is a macromodel or a vendor's model. The curve is a formula, which one of them buffers."""
+
+    real = True
+    slack = 10.0
+    supply_volts: float
+    opamp_gain: float
+    opamp_bandwidth: float
+    opamp_slew: float
+    opamp_idle_amps: float
+    opamp_file: vendor.VendorOpAmp | None
+
+    def subcircuits(self) -> list[Subcircuit]:
+        return [self._vendor_core(self.opamp_file) if self.opamp_file else self._macromodel()]
+
+    def output_stage(
+        self, neuron: Neuron, source: Input, input_volts: float, widening: float
+    ) -> list[Element]:
+        volts = self.curve(neuron, source.volts / (input_volts * widening))
+        return [voltage_source("Bshape", "shape", volts), *scaler("shape", "out", 1.0)]
+
+    def inverter(self, source: Input) -> list[Element]:
+        return [*source.elements, *inverter(source.node, "out")]
+
+    def opamp(self, plus: str) -> Element:
+        return Element("Xcore", (plus, "minus", "out"), CORE)
+
+    @property
+    def gain(self) -> float:
+        return math.inf if self.opamp_file else self.opamp_gain
+
+    @property
+    def swing_volts(self) -> float:
+        return self.supply_volts * 2 / 3
+
+    def only_in_ngspice(self, neuron: Neuron) -> list[str]:
+        if self.opamp_file:
+            return ["all that the op-amp's own subcircuit does"]
+        return ["op-amp bandwidth, slew rate and rails, and the output stages' finite gain"]
+
+    def supply_watts(self, opamps: int) -> float:
+        return 2 * self.supply_volts * (opamps * self.opamp_idle_amps)
+
+    def rails(self) -> list[Element]:
+        """The two supplies. Each subcircuit has its own, which keeps ngspice's matrix sparse."""
+        return [
+            Element("Vpos", ("vpos", "0"), self.supply_volts, role="supply"),
+            Element("Vneg", ("vneg", "0"), -self.supply_volts, role="supply"),
+        ]
+
+    def _vendor_core(self, model: vendor.VendorOpAmp) -> Subcircuit:
         instance = Element("Xpart", ("plus", "minus", "vpos", "vneg", "out"), vendor.NAME)
         rest = model.measured.rest if model.measured else ()
         start = [card(" ".join([".ic", *(f"v({node})={volts:.9g}" for node, volts in rest)]))] if rest else []
-        elements = (*map(card, model.cards), *rails(hardware), instance, *start)
-        return Subcircuit(CORE, pins, f"{model.name} of circuit.opamp_file, in ngspice's dialect.", elements)
-    siemens = 2 * math.pi * hardware.opamp_bandwidth * _POLE_FARADS
-    most_amps, pole = hardware.opamp_slew * _POLE_FARADS, voltage("pole")
-    drive = most_amps * np.tanh(siemens / most_amps * (voltage("plus") - voltage("minus")))
-    beyond = np.maximum(pole - hardware.supply_volts, 0) + np.minimum(pole + hardware.supply_volts, 0)
-    return Subcircuit(
-        CORE,
-        pins,
-        f"An op-amp: gain {hardware.opamp_gain:g}, {hardware.opamp_bandwidth / 1e6:g} MHz,"
-        f" {hardware.opamp_slew / 1e6:g} V/us, rails at +-{hardware.supply_volts:g} V.",
-        (
-            Element("Bdrive", ("0", "pole"), f"I={drive - _CLAMP_STIFFNESS * siemens * beyond}"),
-            Element("Cpole", ("pole", "0"), _POLE_FARADS),
-            Element("Rpole", ("pole", "0"), hardware.opamp_gain / siemens),
-            Element("Eout", ("out", "0", "pole", "0"), 1.0),
-        ),
-    )
+        elements = (*map(card, model.cards), *self.rails(), instance, *start)
+        return Subcircuit(CORE, _PINS, f"{model.name} of circuit.opamp_file, in ngspice's dialect.", elements)
 
-
-def rails(hardware: Hardware) -> list[Element]:
-    """The two supplies. Each subcircuit has its own, which keeps ngspice's matrix sparse."""
-    volts = hardware.supply_volts
-    return [Element("Vpos", ("vpos", "0"), volts), Element("Vneg", ("vneg", "0"), -volts)]
+    def _macromodel(self) -> Subcircuit:
+        """One pole that a limited current charges, held within the rails."""
+        siemens = 2 * math.pi * self.opamp_bandwidth * _POLE_FARADS
+        most_amps, pole = self.opamp_slew * _POLE_FARADS, voltage("pole")
+        drive = most_amps * np.tanh(siemens / most_amps * (voltage("plus") - voltage("minus")))
+        beyond = np.maximum(pole - self.supply_volts, 0) + np.minimum(pole + self.supply_volts, 0)
+        return Subcircuit(
+            CORE,
+            _PINS,
+            f"An op-amp: gain {self.opamp_gain:g}, {self.opamp_bandwidth / 1e6:g} MHz,"
+            f" {self.opamp_slew / 1e6:g} V/us, rails at +-{self.supply_volts:g} V.",
+            (
+                current_source("Bdrive", ("0", "pole"), drive - _CLAMP_STIFFNESS * siemens * beyond),
+                Element("Cpole", ("pole", "0"), _POLE_FARADS),
+                Element("Rpole", ("pole", "0"), self.opamp_gain / siemens),
+                Element("Eout", ("out", "0", "pole", "0"), 1.0),
+            ),
+        )
 
 
 def inverter(source: str, out: str) -> list[Element]:

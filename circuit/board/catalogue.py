@@ -1,6 +1,5 @@
 """The kinds of part that a board is made of, with their KiCad symbols, footprints and pins."""
 
-import math
 from dataclasses import dataclass, field
 
 from hoptank.circuit.amplifiers import pair
@@ -8,12 +7,11 @@ from hoptank.circuit.amplifiers.opamp import CORE
 from hoptank.circuit.spice.elements import Element
 
 GROUND, POSITIVE, NEGATIVE, LOGIC, RESET = "0", "vpos", "vneg", "vlogic", "reset"
-#: Kinds that a deck has no model for. An element has one as its value, or `TRIMMER` as its parameters.
-MULTIPLIER, SWITCH, ZENER, TRIMMER = "multiplier", "switch", "zener", "trim"
+#: Kinds that a deck has no model for. An element has one as its value.
+MULTIPLIER, SWITCH, ZENER = "multiplier", "switch", "zener"
 #: A multiplier puts out X Y / FULL_SCALE, and control voltages peak here.
 FULL_SCALE = 10.0
 _LARGEST_CERAMIC = 1e-7
-_PREFIXES = dict(zip(range(-12, 10, 3), ("p", "n", "u", "m", "", "k", "M", "G"), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +108,13 @@ _BY_MODEL = {
 
 def kind_of(element: Element) -> Kind:
     """The package that an element of a board goes in."""
-    if element.name.startswith("Qtail"):
+    if element.role == "tail":
         return SINGLE
     if isinstance(element.value, str):
         return _BY_MODEL[element.value]
-    if element.name[0] == "C":
+    if element.kind == "C":
         return CERAMIC if element.value <= _LARGEST_CERAMIC * 1.001 else FILM
-    return RHEOSTAT if element.parameters.startswith(TRIMMER) else RESISTOR
+    return RHEOSTAT if len(element.nodes) == 3 else RESISTOR
 
 
 def header(pins: int) -> Kind:
@@ -129,11 +127,3 @@ def header(pins: int) -> Kind:
         (tuple(range(1, pins + 1)),),
         part=f"Conn_01x{pins:02}",
     )
-
-
-def engineering(value: float, unit: str = "") -> str:
-    """Three digits and a prefix: `4.99k`, or with a unit `4.99 ms`."""
-    value = float(f"{value:.3g}")
-    power = 3 * math.floor(math.log10(abs(value)) / 3 + 1e-9) if value and math.isfinite(value) else 0
-    power = power if power in _PREFIXES else 0
-    return f"{value / 10.0**power:.3g}{' ' if unit else ''}{_PREFIXES[power]}{unit}"

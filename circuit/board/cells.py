@@ -14,10 +14,9 @@ from hoptank.circuit.board.catalogue import (
     POSITIVE,
     RESET,
     SWITCH,
-    TRIMMER,
     ZENER,
 )
-from hoptank.circuit.spice.elements import Element
+from hoptank.circuit.spice.elements import Element, Role
 from hoptank.circuit.values import Array
 
 #: What a noise source is trimmed to, in volts RMS: four deviations fill a multiplier's input.
@@ -35,11 +34,13 @@ _SINH_MOST_AMPS = FULL_SCALE / STAGE_OHMS
 _SMALL_OHMS = 1e3
 
 
-def placed(label: str, elements: Iterable[Element], ports: Mapping[str, str]) -> Iterator[Element]:
+def placed(
+    label: str, elements: Iterable[Element], ports: Mapping[str, str], role: Role | None = None
+) -> Iterator[Element]:
     """One copy of a cell: `label` marks its names and its inner nodes, and `ports` joins the rest."""
     for element in elements:
         nodes = (node if node in _GLOBAL else ports.get(node, f"{label}_{node}") for node in element.nodes)
-        yield element._replace(name=f"{element.name}_{label}", nodes=tuple(nodes))
+        yield element._replace(name=f"{element.name}_{label}", nodes=tuple(nodes), role=element.role or role)
 
 
 def rail(volts: float) -> str:
@@ -96,22 +97,15 @@ def rectifier() -> list[Element]:
 
 def noise_source(lag: float) -> list[Element]:
     """A Zener diode's avalanche noise on `out`: amplified twice, and filtered by one pole of `lag` seconds."""
+    note = f"trim the noise to {NOISE_VOLTS:g} V RMS"
+    trimmer = Element("Rtrim", ("out_back", "out", "out"), NOISE_GAIN * _SMALL_OHMS, note=note)
     return [
         Element("Rzener", (POSITIVE, "zener"), 2 * STAGE_OHMS),
         Element("Dzener", (GROUND, "zener"), ZENER),
         *_blocked("first", "zener", Element("Rfirst_back", ("first_back", "first"), 49.9 * _SMALL_OHMS)),
         Element("Rfilter", ("first", "filter"), lag / 1e-9),
         Element("Cfilter", ("filter", GROUND), 1e-9),
-        *_blocked(
-            "out",
-            "filter",
-            Element(
-                "Rtrim",
-                ("out_back", "out", "out"),
-                NOISE_GAIN * _SMALL_OHMS,
-                f"{TRIMMER} the noise to {NOISE_VOLTS:g} V RMS",
-            ),
-        ),
+        *_blocked("out", "filter", trimmer),
     ]
 
 

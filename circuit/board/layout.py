@@ -8,28 +8,22 @@ from itertools import count
 from typing import Any
 
 from hoptank.circuit.board import catalogue
-from hoptank.circuit.board.catalogue import (
-    GROUND,
-    LOGIC,
-    NEGATIVE,
-    POSITIVE,
-    RESET,
-    Kind,
-    engineering,
-    kind_of,
-)
+from hoptank.circuit.board.catalogue import GROUND, LOGIC, NEGATIVE, POSITIVE, RESET, Kind, kind_of
 from hoptank.circuit.board.lowering import Lowering, fitted_leaks
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.network.builder import build
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.hardware import RANDOM, Hardware
-from hoptank.circuit.network.parts import Circuit
 from hoptank.circuit.network.series import TOLERANCES, for_capacitors, nearest
+from hoptank.circuit.notation import engineering
 from hoptank.circuit.spice.elements import Element
 
 MAX_PARTS = 2_000_000
 _PARTS_A_NEURON = 100
-_STAGE_SERIES = "e96"
+_OTHER_SERIES = "e96"
+# The parts whose values are the network's equation.
+_NETWORK = ("capacitor", "leak", "bias", "coupling", "feedback")
 _BYPASS_FARADS = 1e-7
 _HEADER_PINS = 40
 
@@ -52,7 +46,7 @@ class Board:
 
     Attributes:
         circuit: the `bjt` circuit that it realises, at nominal values.
-        elements: each resistor, op-amp and so on, before packing. `parameters` is a note for the buyer.
+        elements: each resistor, op-amp and so on, before packing.
         controls, refused, peaks: as in `Lowering`.
     """
 
@@ -136,7 +130,7 @@ def lay_out(model: Model, hardware: Hardware) -> Board:
     if hardware.topology == "auto" and (circuit.noise or (fitted_leaks(circuit) < 0).any()):
         circuit = build(steady, replace(nominal, topology="active"))
     lowering = Lowering(circuit)
-    elements = _sold([*lowering.groups()], hardware, str(nominal.series))
+    elements = _sold([*lowering.parts()], hardware, str(nominal.series))
     return Board(
         circuit=circuit,
         elements=elements,
@@ -146,33 +140,25 @@ def lay_out(model: Model, hardware: Hardware) -> Board:
     )
 
 
-def _sold(
-    groups: list[tuple[Element, list[Element]]], hardware: Hardware, series: str
-) -> tuple[Element, ...]:
-    """Values in a series, with tolerances: the design's for the network's own parts, and 1% in the stages."""
+def _sold(elements: list[Element], hardware: Hardware, series: str) -> tuple[Element, ...]:
+    """Values in a series, with tolerances: the design's for the network's own parts, and 1% in the others."""
     resistors = hardware.tolerance or TOLERANCES[series]
     capacitors = hardware.capacitor_tolerance or hardware.tolerance or TOLERANCES[str(for_capacitors(series))]
     grades = {
         ("R", True): (series, f"{100 * resistors:g}%"),
-        ("R", False): (_STAGE_SERIES, f"{100 * TOLERANCES[_STAGE_SERIES]:g}%"),
+        ("R", False): (_OTHER_SERIES, f"{100 * TOLERANCES[_OTHER_SERIES]:g}%"),
         ("C", True): (for_capacitors(series), f"{100 * capacitors:g}%, C0G or film"),
         ("C", False): ("e6", ""),
     }
-    elements: list[Element] = []
     places = defaultdict(list)
-    for origin, parts in groups:
-        for part in parts:
-            if not isinstance(part.value, str) and kind_of(part) is not catalogue.RHEOSTAT:
-                own = part.name == origin.name or (
-                    part.name.startswith(("Rleak", "Rbias")) and origin.name[0] != "X"
-                )
-                places[grades[part.name[0], own]].append(len(elements))
-            elements.append(part)
+    for k, part in enumerate(elements):
+        if not isinstance(part.value, str) and kind_of(part) is not catalogue.RHEOSTAT:
+            places[grades[part.kind, part.role in _NETWORK]].append(k)
     for (steps, note), chosen in places.items():
         for k, value in zip(
             chosen, nearest([elements[k].value for k in chosen], steps).tolist(), strict=True
         ):
-            elements[k] = elements[k]._replace(value=value, parameters=note)
+            elements[k] = elements[k]._replace(value=value, note=note)
     return tuple(elements)
 
 
@@ -196,7 +182,9 @@ class _Packer:
             for first in range(0, len(nets), _HEADER_PINS - 1):
                 row = (GROUND, *nets[first : first + _HEADER_PINS - 1])
                 note = " ".join(map(self.board.net_name, row))
-                yield from self._package(catalogue.header(len(row)), [Element(f"J{row[1]}", row, "", note)])
+                yield from self._package(
+                    catalogue.header(len(row)), [Element(f"J{row[1]}", row, "", note=note)]
+                )
 
     def _package(self, kind: Kind, elements: list[Element]) -> Iterator[Component]:
         first, reference = elements[0], f"{kind.prefix}{next(self.numbers[kind.prefix])}"
@@ -207,9 +195,7 @@ class _Packer:
             pins.update(zip(section, elements[k].nodes if k < len(elements) else spare, strict=True))
         part = self.board.circuit.hardware.opamp_part if kind is catalogue.OPAMP else kind.part
         names = tuple(element.name for element in elements)
-        yield Component(
-            reference, kind, part or engineering(float(first.value)), first.parameters, pins, names
-        )
+        yield Component(reference, kind, part or engineering(float(first.value)), first.note, pins, names)
         for supply in (net for net in kind.supplies.values() if net != GROUND):
-            bypass = Element(f"Cbypass_{reference}_{supply}", (supply, GROUND), _BYPASS_FARADS, "bypass")
+            bypass = Element(f"Cbypass_{reference}_{supply}", (supply, GROUND), _BYPASS_FARADS, note="bypass")
             yield from self._package(catalogue.CERAMIC, [bypass])

@@ -10,12 +10,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from hoptank.circuit.board import catalogue, cells
-from hoptank.circuit.board.catalogue import FULL_SCALE, GROUND, NEGATIVE, POSITIVE, engineering, kind_of
+from hoptank.circuit.board.catalogue import FULL_SCALE, GROUND, NEGATIVE, POSITIVE, kind_of
 from hoptank.circuit.board.layout import Board
 from hoptank.circuit.board.lowering import noise_lag
 from hoptank.circuit.network.hardware import DEFAULT_OPAMP
+from hoptank.circuit.notation import engineering
 
-#: What is sold, by the first letter of an element's name: the least, the most, and the unit.
+#: What is sold, by the kind of element: the least, the most, and the unit.
 BUYABLE = {"R": (1.0, 1e8, "ohm"), "C": (1e-11, 1e-5, "F")}
 DIODE_AMPS = (1e-9, 1e-4)
 _MOST_SUPPLY = 18.0
@@ -30,7 +31,7 @@ _REMEDIES = {
 }
 
 
-class Finding(NamedTuple):
+class BrokenRule(NamedTuple):
     """A broken rule, and the element or net that breaks it."""
 
     rule: str
@@ -38,15 +39,15 @@ class Finding(NamedTuple):
     detail: str
 
 
-def check_rules(board: Board) -> tuple[Finding, ...]:
+def check_rules(board: Board) -> tuple[BrokenRule, ...]:
     return (*_values(board), *_floating(board), *_loads(board), *_limits(board))
 
 
-def summary(findings: tuple[Finding, ...]) -> str:
+def summary(broken_rules: tuple[BrokenRule, ...]) -> str:
     """A line for each broken rule, with its first cases and a remedy."""
     by_rule = defaultdict(list)
-    for finding in findings:
-        by_rule[finding.rule].append(f"{finding.where} {finding.detail}")
+    for broken in broken_rules:
+        by_rule[broken.rule].append(f"{broken.where} {broken.detail}")
     return "\n".join(
         f"  {rule}: {'; '.join(cases[:3])}{f'; and {len(cases) - 3:,} more' if cases[3:] else ''}."
         f" Remedy: {_REMEDIES[rule]}."
@@ -54,69 +55,69 @@ def summary(findings: tuple[Finding, ...]) -> str:
     )
 
 
-def _values(board: Board) -> Iterator[Finding]:
-    sizes = [(e.name, e.value, *BUYABLE[e.name[0]]) for e in board.elements if not isinstance(e.value, str)]
+def _values(board: Board) -> Iterator[BrokenRule]:
+    sizes = [(e.name, e.value, *BUYABLE[e.kind]) for e in board.elements if not isinstance(e.value, str)]
     if (noise := board.circuit.noise) and noise.diode_amps is not None:
         sizes += [(f"Ddrift{i}a's Is", amps, *DIODE_AMPS, "A") for i, amps in enumerate(noise.diode_amps[0])]
     for name, value, least, most, unit in sizes:
         if value < 0:
-            yield Finding("negative resistance", name, f"is {engineering(value, unit)}")
+            yield BrokenRule("negative resistance", name, f"is {engineering(value, unit)}")
         elif not least * 0.999 <= value <= most * 1.001:
             span = f"{engineering(least, unit)} to {engineering(most, unit)}"
-            yield Finding("unbuyable value", name, f"is {engineering(value, unit)}, outside {span}")
+            yield BrokenRule("unbuyable value", name, f"is {engineering(value, unit)}, outside {span}")
 
 
-def _floating(board: Board) -> Iterator[Finding]:
+def _floating(board: Board) -> Iterator[BrokenRule]:
     """A net needs a second pin, and a path for DC to a supply, an output or a control."""
     number = {net: k for k, net in enumerate(board.nets)}
     driven = [POSITIVE, NEGATIVE, catalogue.LOGIC, catalogue.RESET, *board.controls, *_outputs(board)]
     links = [(GROUND, net) for net in driven]
-    links += [(e.nodes[0], net) for e in board.elements if e.name[0] in "RDQ" for net in e.nodes[1:]]
+    links += [(e.nodes[0], net) for e in board.elements if e.kind in "RDQ" for net in e.nodes[1:]]
     ends = np.array([(number[a], number[b]) for a, b in links]).T
     graph = sparse.coo_array((np.ones(len(links)), tuple(ends)), shape=(len(number),) * 2)
     islands = connected_components(graph, directed=False)[1]
     used = {net for element in board.elements for net in element.nodes}
     for net, pins in board.nets.items():
         if net in used and islands[number[net]] != islands[number[GROUND]]:
-            yield Finding("floating node", net, "has no path for DC")
+            yield BrokenRule("floating node", net, "has no path for DC")
         elif len(pins) < 2 and net not in driven:
-            yield Finding("floating node", net, "has only one pin")
+            yield BrokenRule("floating node", net, "has only one pin")
 
 
-def _loads(board: Board) -> Iterator[Finding]:
+def _loads(board: Board) -> Iterator[BrokenRule]:
     """Each output's current with every signal at its peak. An integrator takes all of its summing node's."""
     hardware = board.circuit.hardware
     peaks = board.peaks | {GROUND: 0.0, POSITIVE: hardware.supply_volts, NEGATIVE: hardware.supply_volts}
     drawn: defaultdict[str, float] = defaultdict(float)
     taken: defaultdict[str, float] = defaultdict(float)
-    for name, nodes, ohms, _ in board.elements:
-        if name[0] == "R":
-            for near, far in (nodes[:2], nodes[1::-1]):
-                amps = peaks.get(near, hardware.output_volts) / abs(float(ohms))
+    for part in board.elements:
+        if part.kind == "R":
+            for near, far in (part.nodes[:2], part.nodes[1::-1]):
+                amps = peaks.get(near, hardware.output_volts) / abs(float(part.value))
                 drawn[near] += amps
                 taken[far] += amps
     for i in range(board.circuit.size):
         drawn[f"u{i}"] += taken[f"sum{i}"]
     for net in _outputs(board):
         if drawn[net] > hardware.opamp_output_amps:
-            yield Finding("overloaded output", net, f"may have to drive {engineering(drawn[net], 'A')}")
+            yield BrokenRule("overloaded output", net, f"may have to drive {engineering(drawn[net], 'A')}")
 
 
-def _limits(board: Board) -> Iterator[Finding]:
+def _limits(board: Board) -> Iterator[BrokenRule]:
     circuit, hardware = board.circuit, board.circuit.hardware
-    full_scale = any(e.value == catalogue.MULTIPLIER or e.name.endswith("_drive") for e in board.elements)
+    full_scale = any(e.value == catalogue.MULTIPLIER or e.role == "steady control" for e in board.elements)
     # A Zener diode needs some volts above its own 12, and a full-scale signal needs headroom.
     least = 14.0 if circuit.noise else FULL_SCALE + 2 if full_scale else 5.0
     most = _MOST_SUPPLY if hardware.opamp_part == DEFAULT_OPAMP else math.inf
     if not least <= hardware.supply_volts <= most:
-        yield Finding(
+        yield BrokenRule(
             "supply", POSITIVE, f"is {hardware.supply_volts:g} V; these parts need {least:g} to {most:g}"
         )
     if circuit.noise:
-        corner = 1 / (2 * math.pi * noise_lag(circuit, circuit.noise))
+        corner = 1 / (2 * math.pi * noise_lag(circuit))
         if corner > (limit := hardware.opamp_bandwidth / cells.NOISE_GAIN):
             detail = f"needs {engineering(corner, 'Hz')}, and its amplifier gives {engineering(limit, 'Hz')}"
-            yield Finding("noise bandwidth", "n0", detail)
+            yield BrokenRule("noise bandwidth", "n0", detail)
 
 
 def _outputs(board: Board) -> list[str]:

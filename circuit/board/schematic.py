@@ -9,8 +9,9 @@ from schemdraw import elements as symbols
 
 from hoptank.circuit.amplifiers import pair
 from hoptank.circuit.board import catalogue
-from hoptank.circuit.board.catalogue import GROUND, engineering, kind_of
+from hoptank.circuit.board.catalogue import GROUND, kind_of
 from hoptank.circuit.board.layout import Board
+from hoptank.circuit.notation import engineering
 from hoptank.circuit.spice.elements import Element
 
 Point = tuple[float, float]
@@ -26,15 +27,15 @@ _TWO_ENDED: dict[Any, Any] = {
     catalogue.ZENER: symbols.Zener,
     catalogue.SWITCH: symbols.Switch,
 }
-# Each cell that a neuron may have, by the label that ends its elements' names.
+# Each cell that a neuron may have, and the roles of its parts.
 _CELLS = {
-    "": "Bias",
-    "amp": "Gain stage, tail and inverter",
-    "reset": "Reset",
-    "source": "Noise source",
-    "swing": "u in both polarities",
-    "noise": "Noise gain, cosh(u/w)",
-    "drift": "Extra drift, sinh(2u/w)",
+    "Bias": ("bias",),
+    "Gain stage, tail and inverter": ("amplifier", "tail", "inverter"),
+    "Reset": ("reset",),
+    "Noise source": ("noise source",),
+    "u in both polarities": ("swing",),
+    "Noise gain, cosh(u/w)": ("noise gain",),
+    "Extra drift, sinh(2u/w)": ("drift",),
 }
 
 
@@ -55,9 +56,8 @@ class _Sheet:
     def __init__(self, board: Board) -> None:
         self.board = board
         self.drawing: Any = schemdraw.Drawing(canvas="svg", show=False, fontsize=10, bgcolor="white")
-        own = re.compile(rf"C0|Rleak0|Rbias0(_\w+)?|Ddrift0[ab]|\w+_(int|{'|'.join(filter(None, _CELLS))})0")
         #: Neuron 0's elements that are not drawn yet.
-        self.left = {element.name: element for element in board.elements if own.fullmatch(element.name)}
+        self.left = {e.name: e for e in board.elements if e.neuron == 0 and e.role != "coupling"}
 
     def integrator(self) -> None:
         amplifier = self.opamp(self.left.pop("Xcore_int0"), (7, -1))
@@ -127,13 +127,8 @@ class _Sheet:
 
     def other_cells(self, y: float) -> float:
         """Draws the neuron's other parts, each between labelled nets. Returns the height that is free."""
-        for stem, heading in _CELLS.items():
-            parts = [
-                e
-                for name, e in self.left.items()
-                if name.endswith(f"_{stem}0") or name[1:6] == f"bias0{stem}"
-            ]
-            if parts:
+        for heading, roles in _CELLS.items():
+            if parts := [part for part in self.left.values() if part.role in roles]:
                 self.title(heading, y)
                 for k, part in enumerate(parts):
                     line, place = divmod(k, _PER_LINE)
@@ -147,7 +142,7 @@ class _Sheet:
         if _symbol(part):
             self.part(part, dict(zip(part.nodes, ends, strict=False)))
             sides = ["left", "right"]
-        elif part.name[0] == "Q":
+        elif part.kind == "Q":
             drawn = self.transistor(part, (x + 1, y))
             ends, sides = [drawn.collector, drawn.base, drawn.emitter], ["right", "left", "right"]
         elif part.value == catalogue.MULTIPLIER:
@@ -162,7 +157,7 @@ class _Sheet:
             self.net(net, end, side)
 
     def crossbar(self, y: float) -> None:
-        cells = [e for e in self.board.elements if re.fullmatch(r"R\d+_\w+", e.name)]
+        cells = [e for e in self.board.elements if e.role == "coupling" and e.neuron is not None]
         rows = sorted({e.nodes[1] for e in cells}, key=_in_order)[:MOST_ROWS]
         columns = sorted({e.nodes[0] for e in cells if e.nodes[1] in rows}, key=_in_order)[:MOST_COLUMNS]
         shown = [e for e in cells if e.nodes[1] in rows and e.nodes[0] in columns]
@@ -241,7 +236,7 @@ class _Sheet:
 
 def _symbol(part: Element) -> Any:
     """The symbol of a part that has two ends, or None."""
-    return _TWO_ENDED.get(part.value if isinstance(part.value, str) else part.name[0])
+    return _TWO_ENDED.get(part.value if isinstance(part.value, str) else part.kind)
 
 
 def _in_order(net: str) -> tuple[Any, ...]:

@@ -9,7 +9,9 @@ from scipy import sparse
 
 from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.circuit.model.energy import Energy, Quadratic
-from hoptank.circuit.model.force import Buses, Mix, Patch
+from hoptank.circuit.model.force import Patch
+from hoptank.circuit.model.mix import Mix
+from hoptank.circuit.model.stages import Buses
 from hoptank.circuit.values import Array
 
 NAMES = ("homotopy", "self-coupling", "contraction", "curvature", "kinetic", "third-order")

@@ -11,7 +11,9 @@ import numpy as np
 
 from hoptank.circuit import values
 from hoptank.circuit.errors import DesignNote, InputError
-from hoptank.circuit.model.force import Buses, Mix, Patch
+from hoptank.circuit.model.force import Patch
+from hoptank.circuit.model.mix import Mix
+from hoptank.circuit.model.stages import Buses, Rectifiers
 from hoptank.circuit.values import Array, Matrix, set_fields
 
 
@@ -162,6 +164,6 @@ class Quadratic(Energy):
         force = x.through(self.coupling) + one.through(self.bias[:, None])
         for penalty in self.penalties:
             excess = x.through(penalty.matrix) + one.through(-penalty.target[:, None])
-            buses = patch.stage(Buses(excess * penalty.sign, rectifying=penalty.sense != "=="))
+            buses = patch.stage((Buses if penalty.sense == "==" else Rectifiers)(excess * penalty.sign))
             force += buses.through(penalty.matrix.T) * (-penalty.sign * penalty.weight)
         return force

@@ -2,97 +2,20 @@
 
 *Signals* are the outputs x, followed by the outputs of each *stage* in turn. A stage reads earlier
 signals only. The force is a weighted sum of signals, plus any terms that are not linear. The builder
-turns this into parts and the integrator into a program, so neither knows about energies.
+turns this into parts and the integrator into a tape, so neither knows about energies.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.schedule import Schedule
-from hoptank.circuit.values import Array, Indices, Matrix
-
-
-@dataclass(frozen=True, eq=False)
-class Mix:
-    """Weighted sums of signals: `weights @ signals + bias`. Later signals than it has columns for weigh 0."""
-
-    weights: Matrix
-    bias: Array
-
-    @staticmethod
-    def constant(bias: Array) -> "Mix":
-        return Mix(sparse.csr_array((len(bias), 1)), bias)
-
-    def widened(self, signals: int) -> Matrix:
-        """The weights, with a column for each of `signals`."""
-        rows = self.weights
-        return sparse.csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], signals))
-
-    def through(self, matrix: Any) -> "Mix":
-        """`matrix` times these sums."""
-        matrix = sparse.csr_array(matrix)
-        return Mix(matrix @ self.weights, matrix @ self.bias)
-
-    def __add__(self, other: "Mix") -> "Mix":
-        signals = max(self.weights.shape[1], other.weights.shape[1])
-        return Mix(self.widened(signals) + other.widened(signals), self.bias + other.bias)
-
-    def __mul__(self, factor: float) -> "Mix":
-        return Mix(self.weights * factor, self.bias * factor)
-
-    def __call__(self, signals: Array) -> Array:
-        """The sums, for signals of shape (signals, states)."""
-        return self.weights @ signals[: self.weights.shape[1]] + self.bias[:, None]
-
-
-@dataclass(frozen=True, eq=False)
-class Buses:
-    """Summing amplifiers, one for each row of `mix`. A rectifying one puts out min(sum, 0)."""
-
-    mix: Mix
-    rectifying: bool = False
-
-    def __len__(self) -> int:
-        return len(self.mix.bias)
-
-
-@dataclass(frozen=True, eq=False)
-class Multipliers:
-    """The product of each of the signals `inputs` with the one signal `gain`."""
-
-    inputs: Indices
-    gain: int
-
-    def __len__(self) -> int:
-        return len(self.inputs)
-
-
-@dataclass(frozen=True, eq=False)
-class Control:
-    """One signal that follows a schedule."""
-
-    name: str
-    schedule: Schedule
-
-    def __len__(self) -> int:
-        return 1
-
-
-@dataclass(frozen=True, eq=False)
-class Pins:
-    """Signals that a larger circuit drives. To the network alone they are 0."""
-
-    count: int
-
-    def __len__(self) -> int:
-        return self.count
-
-
-Stage: TypeAlias = Buses | Multipliers | Control | Pins
+from hoptank.circuit.model.stages import Multipliers, Pins, Stage
+from hoptank.circuit.values import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +23,7 @@ class Term:
     """A force that is not linear in the signals.
 
     `formula` maps the list of signals to one value a neuron. It uses numpy's ufuncs alone, so it
-    works on arrays, on netlist text and on the integrator's program.
+    works on arrays, on netlist text and on the integrator's tape.
     """
 
     formula: Callable[[Sequence[Any]], Sequence[Any]]
@@ -124,7 +47,7 @@ class Force:
 
     @property
     def schedules(self) -> list[Schedule]:
-        return [stage.schedule for stage in self.stages if isinstance(stage, Control)]
+        return [stage.schedule for stage in self.stages if stage.schedule]
 
     def placed(self) -> list[tuple[slice, Stage]]:
         """Each stage, after the range of signals that it puts out."""
@@ -144,13 +67,15 @@ class Force:
         signals = np.zeros((self.signal_count, len(x)))
         signals[: self.size] = x.T
         for place, stage in self.placed():
-            if isinstance(stage, Buses):
-                signals[place] = np.minimum(stage.mix(signals), 0 if stage.rectifying else np.inf)
-            elif isinstance(stage, Multipliers):
-                signals[place] = signals[stage.inputs] * signals[stage.gain]
-            elif isinstance(stage, Control):
-                signals[place] = stage.schedule(t)
+            signals[place] = stage.outputs(stage.mix(signals) if stage.mix else signals, t)
         return signals
+
+    def bounds(self, duration: float) -> Array:
+        """The greatest magnitude of each signal while the outputs stay within +-1."""
+        bounds = np.ones(self.signal_count)
+        for place, stage in self.placed():
+            bounds[place] = stage.bounds(bounds, duration)
+        return bounds
 
     def __call__(self, x: Array, t: Array | float = 0.0) -> Array:
         """The force at each row of `x`, shape (states, neurons), at one time or one time a row."""
@@ -183,10 +108,10 @@ class Patch:
         """`signals` (the outputs, or a stage's) times the one signal `gain`; None stands for 1."""
         if gain is None:
             return signals
-        inputs = signals.weights.indices.astype(np.int64)
-        key = (inputs.tobytes(), signal_index(gain))
+        factors = signals.weights.indices.astype(np.int64)
+        key = (factors.tobytes(), signal_index(gain))
         if key not in self._products:
-            self._products[key] = self.stage(Multipliers(inputs, signal_index(gain)))
+            self._products[key] = self.stage(Multipliers(factors, signal_index(gain)))
         return self._products[key]
 
     def add(self, part: Mix | Term) -> None:

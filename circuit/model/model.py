@@ -16,9 +16,10 @@ from hoptank.circuit import values
 from hoptank.circuit.errors import DesignNote, InputError, located
 from hoptank.circuit.model import auxiliary
 from hoptank.circuit.model.energy import Energy, Quadratic
-from hoptank.circuit.model.force import Control, Force, Patch
+from hoptank.circuit.model.force import Force, Patch
 from hoptank.circuit.model.neuron import Neuron
 from hoptank.circuit.model.schedule import Schedule, as_schedule
+from hoptank.circuit.model.stages import Control
 from hoptank.circuit.seeds import stream
 from hoptank.circuit.values import Array, set_fields
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from hoptank.circuit.model.force import Buses, Force
+from hoptank.circuit.model.force import Force
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.neuron import Neuron
 from hoptank.circuit.values import Array
@@ -71,8 +71,8 @@ def measure_rates(model: Model) -> Rates:
     sweeps = (
         np.max([np.sqrt((model.force(outer, t) ** 2).mean(axis=0)) for t in times], axis=0) / neuron.width
     )
-    if conducting := _conducting(model.force):
-        jacobian = _jacobian(conducting, neuron, *probes)
+    if (conducting := tuple(stage.conducting for stage in model.force.stages)) != model.force.stages:
+        jacobian = _jacobian(replace(model.force, stages=conducting), neuron, *probes)
         peak_rates = _spectrum(jacobian, probes[0].shape, generator)
     # A random direction meets every mode alike.
     directions = generator.choice([-1.0, 1.0], (_DIRECTIONS, *probes[0].shape)) / math.sqrt(model.size)
@@ -145,14 +145,6 @@ def _telling_times(model: Model) -> Array:
         marks = schedule.landmarks(model.duration)
         times |= {marks[schedule(marks).argmin()], marks[schedule(marks).argmax()]}
     return np.array(sorted(times)[:: math.ceil(len(times) / 8)])
-
-
-def _conducting(force: Force) -> Force | None:
-    """The force with plain buses in place of its rectifiers, or None if it has none."""
-    if not any(isinstance(stage, Buses) and stage.rectifying for stage in force.stages):
-        return None
-    stages = (Buses(stage.mix) if isinstance(stage, Buses) else stage for stage in force.stages)
-    return replace(force, stages=tuple(stages))
 
 
 def _jacobian(force: Force, neuron: Neuron, x: Array, t: Array) -> Callable[[Array], Array]:

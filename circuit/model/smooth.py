@@ -11,10 +11,11 @@ import sympy
 from hoptank.circuit import values
 from hoptank.circuit.errors import InputError, located
 from hoptank.circuit.model.energy import Energy
-from hoptank.circuit.model.force import Mix, Patch, Term, signal_index
+from hoptank.circuit.model.force import Patch, Term, signal_index
 from hoptank.circuit.model.formulas import enclosure
 from hoptank.circuit.model.formulas.algebra import Evaluator, derivatives, indices, shown, variable
 from hoptank.circuit.model.formulas.parser import MAX_EXPONENT, parse
+from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.values import Array, set_fields
 
 MAX_TERMS = 50_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.network.builder import build
-from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.spice.cards import Cards
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.text import parse_literal

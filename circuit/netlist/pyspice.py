@@ -6,9 +6,10 @@ from typing import Any
 from PySpice.Spice.Netlist import Circuit as SpiceCircuit
 from PySpice.Spice.Netlist import SubCircuit
 
-from hoptank.circuit.netlist.wiring import Element, Wiring
+from hoptank.circuit.netlist.wiring import Wiring
 from hoptank.circuit.netlist.writer import options, title
-from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.circuit import Circuit
+from hoptank.circuit.spice.elements import Element, as_text
 
 
 def to_pyspice(circuit: Circuit) -> Any:
@@ -25,18 +26,16 @@ def to_pyspice(circuit: Circuit) -> Any:
 
 
 def _add(netlist: Any, elements: Iterable[Element]) -> None:
-    for name, nodes, value, parameters in elements:
-        kind, label = name[0], name[1:]
+    for element in elements:
+        kind, label, nodes, value = element.kind, element.name[1:], element.nodes, element.value
+        keywords = {name.lower(): as_text(each) for name, each in element.parameters.items()}
         if kind in "DQ" or not nodes:
             # PySpice would want these as objects of its own, and a user's cards can be anything.
-            netlist.raw_spice += " ".join([name, *nodes, str(value), parameters]) + "\n"
-            continue
-        keywords = dict(pair.split("=") for pair in parameters.split())
-        if kind == "X":
+            netlist.raw_spice += element.line() + "\n"
+        elif kind == "X":
             netlist.X(label, value, *nodes, **keywords)
         elif kind == "B":
-            quantity, formula = str(value).split("=")
-            netlist.B(label, *nodes, **{quantity.lower(): formula})
+            netlist.B(label, *nodes, **keywords)
         else:
             add = netlist.VCVS if kind == "E" else getattr(netlist, kind)
             add(label, *nodes, value if isinstance(value, str) else float(value), **keywords)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from hoptank.circuit.errors import DesignNote
 from hoptank.circuit.netlist.wiring import Wiring
-from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.spice.deck import Deck, Header
 from hoptank.circuit.spice.elements import Element, Subcircuit
 from hoptank.circuit.spice.text import literal
@@ -123,10 +123,7 @@ def _lines(elements: Iterable[Element | str]) -> Iterator[str]:
         if isinstance(element, str):
             yield f"\n* {element}"
             continue
-        name, nodes, value, parameters = element
-        line = " ".join((name, *nodes, value if isinstance(value, str) else literal(value)))
-        if parameters:
-            line += f" {parameters}"
+        line = element.line()
         yield line if len(line) <= _WIDTH else "\n".join(_folded(line))
 
 

@@ -1,4 +1,4 @@
-"""The equation of one board, read back from the values of its parts. The energy plays no part here."""
+"""The as-built model: a circuit's equation, read back from the values of its parts. No energy is used here."""
 
 import math
 from dataclasses import dataclass
@@ -8,22 +8,24 @@ from scipy import sparse
 
 from hoptank.circuit.amplifiers.pair import diode_warming
 from hoptank.circuit.model.dynamics import Dynamics
-from hoptank.circuit.model.force import Buses, Force, Mix, Multipliers, Stage, Term
+from hoptank.circuit.model.force import Force, Term
+from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.schedule import Constant
+from hoptank.circuit.model.stages import Stage
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.parasitics import conductances
-from hoptank.circuit.network.parts import Circuit, Crossbar, Summers
-from hoptank.circuit.network.scales import signal_bounds
+from hoptank.circuit.network.parts import Crossbar, Summers
 from hoptank.circuit.values import Array, Matrix
 
 
 @dataclass(frozen=True, eq=False)
 class AsBuilt:
-    """What the integrator needs to simulate one board, in the model's units.
+    """What the integrator needs to simulate one circuit, in the model's units.
 
     Attributes:
         start_shift: what each u(0) gains, because an integrator's capacitor stands on its op-amp's offset.
-        omitted: the effects that the board's deck has, and this model lacks.
+        omitted: the effects that the circuit's deck has, and this model lacks.
     """
 
     dynamics: Dynamics
@@ -31,12 +33,12 @@ class AsBuilt:
     omitted: tuple[str, ...]
 
     def speedup(self, model: Model) -> float:
-        """How much faster than its model this board may move. A step that suits the model must shrink by it."""
+        """How much faster than its model the circuit may move. A step that suits the model must shrink by it."""
 
         def rates(dynamics: Dynamics) -> Array:
             """The greatest speed of a neuron, and the greatest rate that its couplings and leak allow."""
             speed = 1 / (dynamics.capacitance * dynamics.width)
-            bounds = signal_bounds(dynamics.force, model.duration)
+            bounds = dynamics.force.bounds(model.duration)
             pull = abs(dynamics.force.mix.widened(len(bounds))) @ bounds
             return np.array([speed.max(), np.max(speed * (pull + abs(dynamics.leaks) @ dynamics.width))])
 
@@ -45,10 +47,9 @@ class AsBuilt:
 
 
 def as_built(circuit: Circuit) -> AsBuilt:
-    """Read a board."""
     shift = np.zeros(circuit.size)
-    if circuit.spread and circuit.topology == "active":
-        shift = circuit.spread.opamp_volts[: circuit.size] / circuit.scales.input_volts
+    if circuit.mismatch and circuit.topology == "active":
+        shift = circuit.mismatch.opamp_volts[: circuit.size] / circuit.scales.input_volts
     return AsBuilt(_dynamics(circuit), shift, _only_in_ngspice(circuit))
 
 
@@ -60,11 +61,11 @@ def _dynamics(circuit: Circuit) -> Dynamics:
     leaks = own + load
     if circuit.topology == "active":
         # The summing node rests at the op-amp's offset, less its output over its gain.
-        current = Mix.constant(leaks @ reader.spread.opamp_volts[: circuit.size]) + current * -1.0
+        current = Mix.constant(leaks @ reader.mismatch.opamp_volts[: circuit.size]) + current * -1.0
         leaks, capacitance = own + leaks / reader.gain, capacitance * (1 + 1 / reader.gain)
     leaks = sparse.diags_array(scales.input_volts / scales.amps) @ leaks
     corner = circuit.hardware.noise_bandwidth
-    errors = reader.spread.amplifiers
+    errors = reader.mismatch.amplifiers
     width = neuron.width * circuit.widening / (1 + errors.slope)
     noise_gain, drift_gain = _noise_gains(circuit)
     return Dynamics(
@@ -76,7 +77,7 @@ def _dynamics(circuit: Circuit) -> Dynamics:
         leak=leaks.diagonal(),
         crosstalk=sparse.csr_array(leaks - sparse.diags_array(leaks.diagonal())),
         offset=errors.offset_volts / scales.input_volts,
-        # The integrator's amplitude grows with a neuron's own width, and the board's was fixed by design.
+        # The integrator's amplitude grows with a neuron's own width, and the circuit's was fixed by design.
         noise_gain=noise_gain * np.sqrt(neuron.width / width),
         drift_gain=drift_gain,
         noise_lag=1 / (2 * math.pi * corner * scales.time_unit) if corner else 0.0,
@@ -85,39 +86,33 @@ def _dynamics(circuit: Circuit) -> Dynamics:
 
 def _only_in_ngspice(circuit: Circuit) -> tuple[str, ...]:
     hardware, noise = circuit.hardware, circuit.noise
-    macromodel = hardware.amplifier != "ideal" and not hardware.opamp_file
     diodes = noise is not None and noise.diode_amps is not None
     effects = {
-        "op-amp bandwidth, slew rate and rails, and the output stages' finite gain": macromodel,
-        "all that the op-amp's own subcircuit does": hardware.opamp_file,
-        "the transistors' base current, Early effect and tail drift": hardware.amplifier == "bjt"
-        and not circuit.neuron.linear,
         "the difference between a neuron's two diodes": diodes and hardware.diode_mismatch,
         "the diodes not sharing the amplifier's offset and slope": diodes
         and (hardware.offset_volts or hardware.gain_spread),
     }
-    return tuple(effect for effect, present in effects.items() if present)
+    present = (effect for effect, present in effects.items() if present)
+    return (*circuit.amplifier.only_in_ngspice(circuit.neuron), *present)
 
 
 class _Reader:
     """Reads the stages in order, keeping what a unit of each signal puts on its wire."""
 
     def __init__(self, circuit: Circuit) -> None:
-        self.circuit, hardware = circuit, circuit.hardware
-        self.count = len(circuit.scales.signal_volts)
-        self.spread = circuit.stage_errors
-        self.gain = math.inf if hardware.amplifier == "ideal" or hardware.opamp_file else hardware.opamp_gain
+        self.circuit, self.count = circuit, len(circuit.scales.signal_volts)
+        self.mismatch, self.gain = circuit.errors, circuit.amplifier.gain
         # A wire is at `volts * signal + rest`. Only a multiplier's differs from the design's.
         self.volts, self.rest = circuit.scales.signal_volts.copy(), np.zeros(self.count)
 
     def stages(self) -> tuple[Stage, ...]:
         stages: list[Stage] = []
-        for place, stage in self.circuit.placed():
-            if isinstance(stage, Multipliers):
-                errors = self.spread.multipliers
+        for stage in self.circuit.stages:
+            place = stage.place
+            stages.append(stage.read_back(self._sums(stage.summers, place)) if stage.summers else stage.ideal)
+            if errors := stage.errors(self.mismatch):
                 self.volts[place] *= 1 + errors.slope[place]
                 self.rest[place] = errors.offset_volts[place]
-            stages.append(self._buses(stage, place) if isinstance(stage, Summers) else stage)
         return tuple(stages)
 
     def terms(self) -> tuple[Term, ...]:
@@ -137,21 +132,21 @@ class _Reader:
     def currents(self, crossbar: Crossbar) -> tuple[Mix, Matrix]:
         """The amperes into each summing node while all are at 0 V, and the load of `conductances`."""
         transfer, load = conductances(crossbar, self.count)
-        errors = self.spread.inverters
+        errors = self.mismatch.inverters
         gain = (1 + errors.slope) / (1 + 2 / self.gain)
         direct, inverse = transfer[:, ::2], transfer[:, 1::2]
         weights = (direct - inverse.multiply(gain)).multiply(self.volts)
         bias = crossbar.bias_amps + direct @ self.rest - inverse @ (gain * (self.rest - errors.offset_volts))
         return Mix(sparse.csr_array(weights), bias), load
 
-    def _buses(self, summers: Summers, place: slice) -> Buses:
+    def _sums(self, summers: Summers, place: slice) -> Mix:
         current, load = self.currents(summers.crossbar)
         feedback = sparse.diags_array(1 / summers.feedback_ohms)
-        rest = Mix.constant((feedback + load) @ self.spread.opamp_volts[place])
+        rest = Mix.constant((feedback + load) @ self.mismatch.opamp_volts[place])
         # Each summing node moves by its op-amp's output over the gain, and the wires pass that on to the others.
         ohms = _inverse(feedback + (feedback + load) / self.gain)
         mix = (rest + current * -1.0).through(sparse.diags_array(1 / self.volts[place]) @ ohms)
-        return Buses(Mix(mix.weights[:, : place.start], mix.bias), summers.rectifying)
+        return Mix(mix.weights[:, : place.start], mix.bias)
 
 
 def _inverse(matrix: Matrix) -> Matrix:
@@ -168,4 +163,6 @@ def _noise_gains(circuit: Circuit) -> tuple[Array, Array]:
     if noise.diode_amps is None:
         return noise.gain_amps / amps, noise.drift_amps / amps
     wanted = amps * noise.temperature.peak(circuit.duration) / (2 * circuit.neuron.half_range)
-    return noise.gain_amps / amps, noise.diode_amps.sum(axis=0) * diode_warming(circuit.hardware) / wanted
+    return noise.gain_amps / amps, noise.diode_amps.sum(axis=0) * diode_warming(
+        circuit.hardware.warmth
+    ) / wanted

@@ -5,16 +5,17 @@ import warnings
 
 import numpy as np
 
-from hoptank.circuit.amplifiers.pair import PAIR_VOLTS
 from hoptank.circuit.errors import DesignNote
-from hoptank.circuit.model.force import Buses, Mix
+from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.rates import noise_interval
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.hardware import Hardware
 from hoptank.circuit.network.imperfections import monte_carlo_sample, rounded
-from hoptank.circuit.network.parts import Circuit, Crossbar, Noise, Summers
-from hoptank.circuit.network.scales import Scales, choose_scales, wants_diodes
+from hoptank.circuit.network.parts import Crossbar, Noise, Summers
+from hoptank.circuit.network.scales import Scales, choose_scales, diode_volts
 from hoptank.circuit.network.series import for_capacitors, nearest
+from hoptank.circuit.network.stages import BUILT
 from hoptank.circuit.network.transient import choose_transient
 from hoptank.circuit.seeds import stream
 from hoptank.circuit.values import Array, Indices
@@ -24,7 +25,7 @@ _MAX_SPICE_SEED = 2**31 - 1
 
 
 def build(model: Model, hardware: Hardware, *, seed: int = 0, run: int = 0, pins: bool = False) -> Circuit:
-    """The circuit of a model, for one run of a seed. All the runs of a seed share one board.
+    """The circuit of a model, for one run of a seed. All the runs of a seed share one Monte Carlo sample.
 
     With `pins`, each neuron also takes an outside input.
     """
@@ -34,9 +35,7 @@ def build(model: Model, hardware: Hardware, *, seed: int = 0, run: int = 0, pins
     exact = _crossbar(force.mix, scales.amps, scales.signal_volts, inverting=topology == "active")
     crossbar = rounded(exact, hardware, blocks, scales.amps)
     stages = [
-        _summers(stage, scales.signal_volts[place], scales.signal_volts, hardware, blocks)
-        if isinstance(stage, Buses)
-        else stage
+        BUILT[type(stage)](stage, place, _summers(stage.mix, place, scales, hardware, blocks))
         for place, stage in force.placed()
     ]
     nominal = Circuit(
@@ -56,6 +55,7 @@ def build(model: Model, hardware: Hardware, *, seed: int = 0, run: int = 0, pins
         duration=model.duration,
         transient=choose_transient(model, hardware),
         seed=seed,
+        pins=pins,
     )
     return monte_carlo_sample(nominal, blocks)
 
@@ -75,12 +75,16 @@ def _crossbar(mix: Mix, amps: Array, signal_volts: Array, *, inverting: bool) ->
     )
 
 
-def _summers(buses: Buses, volts: Array, signal_volts: Array, hardware: Hardware, blocks: Indices) -> Summers:
-    exact = _crossbar(buses.mix, volts / _FEEDBACK_OHMS, signal_volts, inverting=True)
+def _summers(
+    mix: Mix | None, place: slice, scales: Scales, hardware: Hardware, blocks: Indices
+) -> Summers | None:
+    if mix is None:
+        return None
+    volts = scales.signal_volts[place]
+    exact = _crossbar(mix, volts / _FEEDBACK_OHMS, scales.signal_volts, inverting=True)
     return Summers(
-        crossbar=rounded(exact, hardware, blocks, np.ones(len(buses))),
-        feedback_ohms=np.full(len(buses), _FEEDBACK_OHMS),
-        rectifying=buses.rectifying,
+        crossbar=rounded(exact, hardware, blocks, np.ones(len(volts))),
+        feedback_ohms=np.full(len(volts), _FEEDBACK_OHMS),
     )
 
 
@@ -99,8 +103,8 @@ def _leaks(model: Model, scales: Scales, loading: Crossbar | None) -> Array:
 
 def _noise(model: Model, hardware: Hardware, scales: Scales, seed: int, run: int) -> Noise:
     diode_amps = None
-    if wants_diodes(model, hardware):
-        if math.isclose(scales.input_volts * model.neuron.width, PAIR_VOLTS):
+    if volts := diode_volts(model, hardware):
+        if math.isclose(scales.input_volts * model.neuron.width, volts):
             # Two antiparallel diodes pass 2 Is sinh(v / Vt).
             each = scales.amps * model.temperature.peak(model.duration) / (4 * model.neuron.half_range)
             diode_amps = np.array([each, each])

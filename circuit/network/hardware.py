@@ -1,19 +1,21 @@
 """The choices that a designer makes about the circuit, as against the mathematics."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
+from hoptank.circuit.amplifiers.amplifier import Amplifier
+from hoptank.circuit.amplifiers.opamp import OpAmpAmplifier
+from hoptank.circuit.amplifiers.pair import ROOM, ZERO_CELSIUS, PairAmplifier
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.network.series import TOLERANCES
 from hoptank.circuit.spice.vendor import VendorOpAmp
 from hoptank.circuit.values import choice, number, optional_positive, positive, set_fields, share, whole
 
+AMPLIFIERS = {"ideal": Amplifier, "opamp": OpAmpAmplifier, "bjt": PairAmplifier}
 DEFAULT_OPAMP = "OPA4192"
-#: The temperature that every part is specified at, in degrees Celsius: SPICE's own.
-ROOM = 27.0
-ZERO_CELSIUS = 273.15
 
-#: What differs from board to board, by chance.
+#: What differs from one Monte Carlo sample to the next.
 RANDOM = (
     "tolerance", "capacitor_tolerance", "open_cells", "stuck_cells",
     "offset_volts", "gain_spread", "multiplier_error", "diode_mismatch",
@@ -55,7 +57,7 @@ class Hardware:
         multiplier_error: of every multiplier's gain, and of its output as a share of Vo.
         diode_mismatch: of the saturation current of each diode of the extra drift.
         wire_ohms: of a crossbar's wires, from one crossing to the next.
-        ambient: the board's temperature, in degrees Celsius.
+        ambient: the parts' temperature, in degrees Celsius.
         noise_bandwidth: the corner of a low-pass filter after each noise source, in Hz.
     """
 
@@ -95,14 +97,7 @@ class Hardware:
 
     def __post_init__(self) -> None:
         # TOML has no None, so a word switches one of these off again.
-        for name in (
-            "series",
-            "bits",
-            "capacitor_tolerance",
-            "noise_bandwidth",
-            "opamp_file",
-            "opamp_subckt",
-        ):
+        for name in _OPTIONAL:
             if isinstance(value := getattr(self, name), str) and value.lower() == "none":
                 set_fields(self, **{name: None})
         if self.opamp_subckt is not None and not (self.opamp_file and isinstance(self.opamp_subckt, str)):
@@ -112,7 +107,7 @@ class Hardware:
         set_fields(
             self,
             topology=choice("topology", self.topology, ("auto", "passive", "active")),
-            amplifier=choice("amplifier", self.amplifier, ("ideal", "opamp", "bjt")),
+            amplifier=choice("amplifier", self.amplifier, AMPLIFIERS),
             series=None if self.series is None else choice("series", self.series, TOLERANCES),
             bits=None if self.bits is None else whole("bits", self.bits, 1, 32),
             ambient=_within("ambient", self.ambient, -55, 150, "degrees Celsius"),
@@ -125,12 +120,18 @@ class Hardware:
             isinstance(self.opamp_part, str) and self.opamp_part.strip() and self.opamp_part.isprintable()
         ):
             raise InputError(f"opamp_part is {self.opamp_part!r:.60}; expected a name on one line, in quotes")
-        if self.opamp_file and self.amplifier == "ideal":
+        if self.opamp_file and not self.chosen_amplifier.real:
             raise InputError('opamp_file has no use with ideal amplifiers; set amplifier to "opamp" or "bjt"')
-        if self.amplifier != "ideal" and self.output_volts >= self.supply_volts:
+        if self.chosen_amplifier.real and self.output_volts >= self.supply_volts:
             raise InputError(
                 f"output_volts is {self.output_volts:g}; expected less than supply_volts, {self.supply_volts:g}"
             )
+
+    @cached_property
+    def chosen_amplifier(self) -> Amplifier:
+        """The kind that `amplifier` names, with its settings."""
+        kind = AMPLIFIERS[self.amplifier]
+        return kind(**{key.name: getattr(self, key.name) for key in fields(kind)})
 
     @property
     def imperfections(self) -> tuple[str, ...]:
@@ -140,12 +141,12 @@ class Hardware:
     @property
     def ideal(self) -> bool:
         """Whether the circuit is the mathematics itself."""
-        return self.amplifier == "ideal" and not self.imperfections
+        return not self.chosen_amplifier.real and not self.imperfections
 
     @property
     def stiff_outputs(self) -> bool:
-        """Whether ideal sources can stand in for the amplifiers, as they do when ngspice's loop is opened."""
-        return self.amplifier == "ideal" and not self.wire_ohms
+        """Whether ideal sources can stand in for the amplifiers, as they do in a partitioned deck."""
+        return not self.chosen_amplifier.real and not self.wire_ohms
 
     @property
     def warmth(self) -> float:
@@ -167,6 +168,7 @@ def _share(name: str, value: object) -> float:
     return share(name, value, 0.9)
 
 
+_OPTIONAL = ("series", "bits", "capacitor_tolerance", "noise_bandwidth", "opamp_file", "opamp_subckt")
 _DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Hardware)}
 _CHECKS: tuple[tuple[Any, tuple[str, ...]], ...] = (
     (optional_positive, ("time_unit", "input_volts", "max_step", "noise_bandwidth")),

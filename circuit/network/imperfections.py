@@ -1,12 +1,13 @@
-"""From the parts that the mathematics asks for, to those that are ordered, to those on one board."""
+"""From the parts that the mathematics asks for, to values that are sold, and then to one Monte Carlo sample."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from hoptank.circuit.errors import InputError
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.hardware import RANDOM, Hardware
-from hoptank.circuit.network.parts import Circuit, Crossbar, Errors, Mismatch, Noise, Summers
+from hoptank.circuit.network.parts import Crossbar, Errors, Mismatch, Noise, Summers
 from hoptank.circuit.network.series import nearest
 from hoptank.circuit.seeds import stream
 from hoptank.circuit.values import MAX_COUPLINGS, Array, Indices
@@ -28,30 +29,31 @@ def rounded(crossbar: Crossbar, hardware: Hardware, blocks: Indices, amps: Array
 
 
 def monte_carlo_sample(circuit: Circuit, blocks: Indices) -> Circuit:
-    """The one board that the circuit's seed stands for."""
+    """The circuit with each part's random error, drawn from its seed."""
     hardware = circuit.hardware
     if not set(RANDOM) & set(hardware.imperfections):
         return circuit
     chance, tolerance = _Chance(circuit.seed), hardware.tolerance
     capacitors = tolerance if hardware.capacitor_tolerance is None else hardware.capacitor_tolerance
     crossbar = _scattered(circuit.crossbar, hardware, blocks, circuit.scales.amps, chance, square=True)
-    stages = [
-        replace(
-            stage,
-            crossbar=_scattered(stage.crossbar, hardware, blocks, np.ones(len(stage)), chance),
-            feedback_ohms=chance.near(stage.feedback_ohms, tolerance),
+
+    def scattered(summers: Summers) -> Summers:
+        return Summers(
+            crossbar=_scattered(
+                summers.crossbar, hardware, blocks, np.ones_like(summers.feedback_ohms), chance
+            ),
+            feedback_ohms=chance.near(summers.feedback_ohms, tolerance),
         )
-        if isinstance(stage, Summers)
-        else stage
-        for stage in circuit.stages
-    ]
+
     return replace(
         circuit,
         crossbar=crossbar,
-        stages=tuple(stages),
+        stages=tuple(
+            replace(each, summers=each.summers and scattered(each.summers)) for each in circuit.stages
+        ),
         capacitance=chance.near(circuit.capacitance, capacitors),
         leak_ohms=chance.near(circuit.leak_ohms, tolerance),
-        spread=_spread(circuit, chance),
+        mismatch=_mismatch(circuit, chance),
         noise=circuit.noise and _noise(circuit.noise, hardware, chance),
     )
 
@@ -124,21 +126,21 @@ def _with_conductances(crossbar: Crossbar, siemens: Array) -> Crossbar:
     )
 
 
-def _spread(circuit: Circuit, chance: _Chance) -> Mismatch | None:
+def _mismatch(circuit: Circuit, chance: _Chance) -> Mismatch | None:
     hardware, signals = circuit.hardware, len(circuit.scales.signal_volts)
     offset, error = hardware.offset_volts, hardware.multiplier_error
 
     def errors(volts: float, share: float, count: int) -> Errors:
         return Errors(offset_volts=chance.within(volts, count), slope=chance.within(share, count))
 
-    spread = Mismatch(
+    mismatch = Mismatch(
         amplifiers=errors(offset, hardware.gain_spread, circuit.size),
         # An inverter's noise gain is 2.
         inverters=errors(2 * offset, hardware.gain_spread, signals),
         multipliers=errors(error * hardware.output_volts, error, signals),
         opamp_volts=chance.within(offset, signals),
     )
-    return spread if offset or error or hardware.gain_spread else None
+    return mismatch if offset or error or hardware.gain_spread else None
 
 
 def _noise(noise: Noise, hardware: Hardware, chance: _Chance) -> Noise:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hoptank.circuit.amplifiers.pair import PAIR_VOLTS
-from hoptank.circuit.model.force import Buses, Control, Force, Multipliers
+from hoptank.circuit.model.force import Force
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.rates import measure_rates, noise_interval, rounded_down
 from hoptank.circuit.network.hardware import Hardware
@@ -16,7 +15,6 @@ from hoptank.circuit.values import Array, positive, vector
 _CAPACITANCE = 1e-8
 _PREFERRED_GAIN = 10.0
 MAX_GAIN = 1000.0
-_SWING_VOLTS = 10.0
 _MIDDLE_OHMS = 3e4
 _LEAST_OHMS = 1e3
 # The couplings may take this share of a passive node's leak; the rest is left to its own resistor.
@@ -56,7 +54,7 @@ class Scales:
 def choose_scales(model: Model, force: Force, hardware: Hardware) -> tuple[str, Scales]:
     """The topology, and scales that keep the signals within the rails and the resistors buyable."""
     neuron = model.neuron
-    signal_volts = hardware.output_volts / signal_bounds(force, model.duration)
+    signal_volts = hardware.output_volts / force.bounds(model.duration)
     # Each coupling's conductance, in units of S.
     conductances = abs(force.mix.weights).multiply(1 / signal_volts).tocsr()
     load = float(conductances.sum(axis=1).max())
@@ -64,13 +62,12 @@ def choose_scales(model: Model, force: Force, hardware: Hardware) -> tuple[str, 
     unity_gain = neuron.half_range * hardware.output_volts / neuron.width
     # Under noise the extra drift holds u to a few widths. Without it, u runs on into saturation.
     reach = (load * hardware.output_volts + np.abs(force.mix.bias).max()) * min(neuron.tau, _cold_time(model))
-    swing = _SWING_VOLTS if hardware.amplifier == "ideal" else hardware.supply_volts * 2 / 3
-    roomy = max(swing / reach, unity_gain / MAX_GAIN) if reach else math.inf
+    roomy = max(hardware.chosen_amplifier.swing_volts / reach, unity_gain / MAX_GAIN) if reach else math.inf
     free = min(unity_gain / _PREFERRED_GAIN, roomy)
     passive_limit = 1 / (neuron.tau * load) if load else math.inf
 
     # Diodes across the capacitor fix its scale at the pair's own.
-    fixed = hardware.input_volts or (PAIR_VOLTS / neuron.width if wants_diodes(model, hardware) else None)
+    fixed = hardware.input_volts or (diode_volts(model, hardware) or 0) / neuron.width
     if fixed:
         input_volts, realisable = fixed, fixed <= passive_limit
     else:
@@ -95,10 +92,10 @@ def choose_scales(model: Model, force: Force, hardware: Hardware) -> tuple[str, 
     )
 
 
-def wants_diodes(model: Model, hardware: Hardware) -> bool:
-    """Whether the extra drift is to be two diodes. Their current can't follow a schedule."""
+def diode_volts(model: Model, hardware: Hardware) -> float | None:
+    """The volts in one width, if the extra drift is to be two diodes. Their current can't follow a schedule."""
     low, high = model.temperature.extremes(model.duration)
-    return hardware.amplifier == "bjt" and 0 < low == high
+    return hardware.chosen_amplifier.diode_volts if 0 < low == high else None
 
 
 def _cold_time(model: Model) -> float:
@@ -110,26 +107,12 @@ def _cold_time(model: Model) -> float:
 
 def _default_capacitance(model: Model, hardware: Hardware, farads_per_second: float, loading: float) -> float:
     """10 nF, or more where real op-amps could not keep up with that. `loading` is a summing node's own rate."""
-    if hardware.amplifier == "ideal":
+    if not hardware.chosen_amplifier.real:
         return _CAPACITANCE
     # The noise's own bandwidth is 2 / NT, and a noise source's amplifier needs some room above that.
     rate = max(measure_rates(model).fastest, loading, 3 / noise_interval(model) if model.noisy else 0)
     seconds = _OPAMP_MARGIN * rate / (2 * math.pi * hardware.opamp_bandwidth)
     return min(max(_decade(seconds * farads_per_second, math.ceil), _CAPACITANCE), _MOST_CAPACITANCE)
-
-
-def signal_bounds(force: Force, duration: float) -> Array:
-    """The greatest magnitude of each signal while the outputs stay within +-1."""
-    bounds = np.ones(force.signal_count)
-    for place, stage in force.placed():
-        if isinstance(stage, Buses):
-            bound = abs(stage.mix.widened(len(bounds))) @ bounds + np.abs(stage.mix.bias)
-            bounds[place] = np.where(bound > 0, bound, 1.0)
-        elif isinstance(stage, Multipliers):
-            bounds[place] = bounds[stage.inputs] * bounds[stage.gain]
-        elif isinstance(stage, Control):
-            bounds[place] = stage.schedule.peak(duration)
-    return bounds
 
 
 def _conductance_scale(rates: Array) -> float:

@@ -47,7 +47,7 @@ def choose_transient(model: Model, hardware: Hardware) -> Transient:
     if model.neuron.linear and rates.peak_stiffness * model.duration > _STIFF:
         tolerance = 1e-5
     # In a search the error is the steps' own, and one more iteration only adds a third to the time.
-    coarse = warm and model.anneal.mode == "search" and hardware.amplifier == "ideal"
+    coarse = warm and model.anneal.mode == "search" and not hardware.chosen_amplifier.real
     convergence = 1e-3 if coarse else 1e-4 if model.noisy else 1e-6
     if hardware.opamp_file:
         # At finer settings some vendors' models never converge, and at coarser ones some converge falsely.

@@ -12,8 +12,10 @@ from scipy import sparse
 from hoptank.circuit import values
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model.energy import Energy
-from hoptank.circuit.model.force import Buses, Mix, Patch, Term, signal_index
+from hoptank.circuit.model.force import Patch, Term, signal_index
+from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.model import Model
+from hoptank.circuit.model.stages import Buses
 from hoptank.circuit.problems.problem import MAXIMISE, Answer, Problem, listed
 from hoptank.circuit.problems.search import Recipe, search
 from hoptank.circuit.values import Array, set_fields

@@ -13,7 +13,7 @@ from hoptank.circuit.model.rates import measure_rates
 from hoptank.circuit.netlist.as_written import as_written
 from hoptank.circuit.netlist.writer import write_deck, write_subcircuit
 from hoptank.circuit.network import builder
-from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.values import choice, number, whole
 from hoptank.designs.effects import prepared

@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from hoptank.circuit.errors import DesignNote, InputError
-from hoptank.circuit.model.force import Multipliers
 from hoptank.circuit.network.hardware import RANDOM
 from hoptank.circuit.problems.programs.constrained import Constrained
 from hoptank.circuit.problems.programs.program import BaseProgram
@@ -52,7 +51,7 @@ class _Case:
     @property
     def multiplies(self) -> bool:
         model = self.design.model
-        return model.noisy or any(isinstance(stage, Multipliers) for stage in model.force.stages)
+        return model.noisy or any(stage.operation == "product" for stage in model.force.stages)
 
     @property
     def uses_gamma(self) -> bool:

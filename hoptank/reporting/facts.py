@@ -11,9 +11,9 @@ from matplotlib.ticker import EngFormatter
 from scipy import sparse
 
 from hoptank.circuit.model.energy import Energy
-from hoptank.circuit.model.force import Multipliers
 from hoptank.circuit.model.schedule import KINDS
-from hoptank.circuit.network.parts import Circuit, Summers
+from hoptank.circuit.network.circuit import Circuit
+from hoptank.circuit.network.stages import BUILT
 from hoptank.circuit.spice.vendor import VendorOpAmp
 from hoptank.designs.design import Design
 from hoptank.sim.ngspice.installation import ngspice_version
@@ -30,12 +30,11 @@ def parts(circuit: Circuit) -> list[tuple[str, str]]:
         "leak resistors": (leaks, "Ω"),
         "bias currents": (circuit.crossbar.bias_amps[circuit.crossbar.bias_amps != 0], "A"),
     }
-    counts = {
-        "summing buses": sum(len(stage) for stage in circuit.stages if isinstance(stage, Summers)),
-        "multipliers": sum(len(stage) for stage in circuit.stages if isinstance(stage, Multipliers)),
-        "behavioural force sources": circuit.size * bool(circuit.terms),
-        "noise sources": circuit.size * bool(circuit.noise),
-    }
+    counts = dict.fromkeys((kind.noun for kind in BUILT.values()), 0)
+    for stage in circuit.stages:
+        counts[stage.noun] += len(stage.ideal)
+    counts["behavioural force sources"] = circuit.size * bool(circuit.terms)
+    counts["noise sources"] = circuit.size * bool(circuit.noise)
     seconds = circuit.duration * scales.time_unit
     return [
         (
@@ -47,7 +46,7 @@ def parts(circuit: Circuit) -> list[tuple[str, str]]:
             for name, (values, unit) in kinds.items()
             if len(values)
         ),
-        *((name, f"{count:,}") for name, count in counts.items() if count),
+        *((name, f"{count:,}") for name, count in counts.items() if name and count),
         (
             "one unit of time, u and x",
             ", ".join(map(_si, (scales.time_unit, scales.input_volts, scales.output_volts), "sVV")),

@@ -9,7 +9,7 @@ from hoptank.circuit.errors import InputError
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.netlist.writer import write_deck
 from hoptank.circuit.network.as_built import as_built
-from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.spice.deck import Deck
 from hoptank.sim.check.energy import judge_energy
 from hoptank.sim.check.noise import judge_noise

@@ -1,6 +1,6 @@
 """The energy leg: the design's part values against the mathematics, within the imperfections that it declares.
 
-The parts leg holds a deck to those values, and a board's as-built model is read from them. Without this
+The parts leg holds a deck to those values, and the as-built model is read from them. Without this
 leg, a fault in the builder would be in both, and would cancel out.
 """
 
@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from hoptank.circuit.model.force import Buses, Mix
+from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.netlist.wiring import Wiring
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.hardware import Hardware
-from hoptank.circuit.network.parts import Circuit, Crossbar, Summers
+from hoptank.circuit.network.parts import Crossbar
 from hoptank.circuit.network.series import for_capacitors, worst_ratio
 from hoptank.circuit.values import Array
 from hoptank.sim.check.verdict import PASSED, Fault, Leg, how_far
@@ -37,10 +38,10 @@ def judge_energy(model: Model, circuit: Circuit) -> Leg:
         *_neurons(model, circuit, couplings),
         *_active_parts(model, circuit),
     ]
-    for (place, wanted), (_, stage) in zip(model.force.placed(), circuit.placed(), strict=True):
-        if isinstance(wanted, Buses) and isinstance(stage, Summers):
-            amps = -scales.signal_volts[place] / stage.feedback_ohms
-            cells = _Cells(wanted.mix, stage.crossbar, amps, circuit, bus=True)
+    for (place, stage), built in zip(model.force.placed(), circuit.stages, strict=True):
+        if stage.mix and built.summers:
+            amps = -scales.signal_volts[place] / built.summers.feedback_ohms
+            cells = _Cells(stage.mix, built.summers.crossbar, amps, circuit, bus=True)
             faults += cells.faults(wiring.signals[place], wiring.signals)
     if faults:
         return Leg.of_faults("energy", faults)
@@ -68,7 +69,7 @@ class _Cells:
         )
         both.eliminate_zeros()
         (self.rows, self.signals), self.wanted, self.found = both.coords, both.data.real, both.data.imag
-        block = np.searchsorted([place.start for place, _ in circuit.placed()], self.signals, side="right")
+        block = np.searchsorted([stage.place.start for stage in circuit.stages], self.signals, side="right")
         # A bus's bits are shared by its rows as conductances, whatever each row's own scale.
         scale = np.abs(amps[self.rows]) if bus else np.ones(len(self.rows))
         largest = np.zeros(len(circuit.stages) + 1)
@@ -131,7 +132,7 @@ def _neurons(model: Model, circuit: Circuit, couplings: _Cells) -> Iterator[Faul
 
 
 def _active_parts(model: Model, circuit: Circuit) -> Iterator[Fault]:
-    """The noise's two gains, and each stage's own errors."""
+    """The noise's two gains, and each active part's own errors."""
     hardware, amps, noise = circuit.hardware, circuit.scales.amps, circuit.noise
 
     def each(name: str) -> list[str]:
@@ -144,16 +145,16 @@ def _active_parts(model: Model, circuit: Circuit) -> Iterator[Fault]:
         saturation = amps * model.temperature.peak(model.duration) / (4 * model.neuron.half_range)
         for way, diodes in zip("ab", noise.diode_amps, strict=True):
             yield from _beyond(each("Ddrift{}" + way), diodes, saturation, _ratio(hardware.diode_mismatch))
-    if spread := circuit.spread:
+    if mismatch := circuit.mismatch:
         offset, gain, product = hardware.offset_volts, hardware.gain_spread, hardware.multiplier_error
         for name, errors, limit in (
-            ("an amplifier's offset", spread.amplifiers.offset_volts, offset),
-            ("an amplifier's slope", spread.amplifiers.slope, gain),
-            ("an inverter's offset", spread.inverters.offset_volts, 2 * offset),
-            ("an inverter's gain", spread.inverters.slope, gain),
-            ("a multiplier's offset", spread.multipliers.offset_volts, product * hardware.output_volts),
-            ("a multiplier's gain", spread.multipliers.slope, product),
-            ("an op-amp's offset", spread.opamp_volts, offset),
+            ("an amplifier's offset", mismatch.amplifiers.offset_volts, offset),
+            ("an amplifier's slope", mismatch.amplifiers.slope, gain),
+            ("an inverter's offset", mismatch.inverters.offset_volts, 2 * offset),
+            ("an inverter's gain", mismatch.inverters.slope, gain),
+            ("a multiplier's offset", mismatch.multipliers.offset_volts, product * hardware.output_volts),
+            ("a multiplier's gain", mismatch.multipliers.slope, product),
+            ("an op-amp's offset", mismatch.opamp_volts, offset),
         ):
             if (worst := float(np.abs(errors).max())) > limit * _ROUNDING:
                 yield Fault(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hoptank.sim.check.law import Expectation, expect_law, histograms, judge_law
-from hoptank.sim.check.path.as_built import judge_board
+from hoptank.sim.check.path.as_built import judge_as_built
 from hoptank.sim.check.path.leg import judge_path
 from hoptank.sim.check.path.replay import joined
 from hoptank.sim.check.path.stretches import Bench, Stretch
@@ -95,7 +95,7 @@ def judge_transient(bench: Bench, runs: Runs, slack: float, progress: Progress) 
             path = Leg("path", FAILED, f"neuron {neurons[0]} has no saved node {runs.missing[0]}", neurons)
         return path, Leg("theory", NOT_RUN, "there is no transient to judge")
     if bench.built:
-        judge = partial(judge_board, model, circuit, slack=slack)
+        judge = partial(judge_as_built, model, circuit, slack=slack)
         theory = Leg("theory", NOT_RUN, "a board with real parts need not descend any energy")
     else:
         judge = partial(judge_path, model, slack=slack)

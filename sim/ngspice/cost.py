@@ -8,10 +8,9 @@ import warnings
 import numpy as np
 
 from hoptank.circuit.errors import DesignNote
-from hoptank.circuit.model.force import Buses
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.rates import measure_rates
-from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.text import formula_text, voltage
 from hoptank.circuit.values import choice
@@ -32,7 +31,7 @@ def seconds_a_point(circuit: Circuit, *, opened: bool) -> float:
         else 0
     )
     fill = looped if opened else min(size, resistors / 4)
-    if circuit.hardware.amplifier == "bjt":
+    if circuit.amplifier.transistors:
         # Junctions take more iterations, and each one factorises again.
         fill *= 2
     signals = [voltage("x0")] * circuit.scales.signal_volts.size
@@ -88,7 +87,7 @@ def _coupling_rate(model: Model) -> float:
     force, neuron = model.force, model.neuron
     direct = np.ones(force.signal_count)
     for place, stage in force.placed():
-        direct[place] = 0 if isinstance(stage, Buses) else model.gamma.peak(model.duration)
+        direct[place] = 0 if stage.mix else model.gamma.peak(model.duration)
     bound = float((abs(force.mix.weights) @ direct).max()) * neuron.half_range / neuron.width
     # Where few outputs are high, as in a tour, the amplifiers work at a fraction of their gain.
     high = model.anneal.share_high

@@ -117,7 +117,7 @@ def _run(hardware: Hardware, elements: list[Element], *, uic: bool) -> dict[str,
     step = literal(_SECONDS / _STEPS)
     lines = [
         "hoptank: an op-amp on its own",
-        *spice_lines([opamp.core(hardware)], elements),
+        *spice_lines(hardware.chosen_amplifier.subcircuits(), elements),
         f".options {VENDOR_OPTIONS} vntol=1e-5 abstol=1e-9 filetype=binary",
         f".tran {step} 1 0 {step}{' uic' * uic}",
         ".end\n",

@@ -15,7 +15,6 @@ from scipy import sparse
 from scipy.linalg.lapack import dgetrf, dgetrs
 
 from hoptank.circuit.model.dynamics import Dynamics
-from hoptank.circuit.model.force import Buses, Control
 from hoptank.circuit.model.schedule import Schedule
 from hoptank.circuit.values import Array
 from hoptank.sim.errors import SimulatorError
@@ -46,21 +45,21 @@ class Rectified:
     def of(dynamics: Dynamics, duration: float) -> "Rectified | None":
         """The network in this form, if it has it and is stiff enough to gain by it."""
         force, size = dynamics.force, dynamics.force.size
-        buses = [(place, stage) for place, stage in force.placed() if isinstance(stage, Buses)]
-        controls = [(place, stage) for place, stage in force.placed() if isinstance(stage, Control)]
+        buses = [(place, stage) for place, stage in force.placed() if stage.operation in ("sum", "rectify")]
+        controls = [(place, stage.schedule) for place, stage in force.placed() if stage.schedule]
         if (
             not dynamics.neuron.linear
             or size > _MAX_NEURONS
             or force.terms
             or len(buses) + len(controls) < len(force.stages)
-            or any(stage.mix.weights[:, size:].count_nonzero() for _, stage in buses)
+            or any(stage.operands.weights[:, size:].count_nonzero() for _, stage in buses)
         ):
             return None
         count, gain = force.signal_count, sparse.diags_array(1 / dynamics.width)
         weights = (sparse.diags_array(1 / dynamics.capacitance) @ force.mix.widened(count)).tocsc()
         direct = weights[:, :size] @ gain
         columns = np.concatenate([np.arange(0), *(np.arange(count)[place] for place, _ in buses)])
-        blocks = (stage.mix.widened(count)[:, :size] for _, stage in buses)
+        blocks = (stage.operands.widened(count)[:, :size] for _, stage in buses)
         sums = (sparse.vstack([sparse.csr_array((0, size)), *blocks]) @ gain).tocsr()
         spread = weights[:, columns].T.tocsr()
         coupling = direct.toarray() - dynamics.leaks.toarray() / dynamics.capacitance[:, None]
@@ -70,14 +69,15 @@ class Rectified:
         return Rectified(
             coupling=coupling,
             bias=force.mix.bias / dynamics.capacitance - direct @ dynamics.offset,
-            inputs=tuple((stage.schedule, weights[:, place].toarray().ravel()) for place, stage in controls),
+            inputs=tuple((schedule, weights[:, place].toarray().ravel()) for place, schedule in controls),
             corners=np.unique(
                 np.concatenate([[np.inf], *(each.landmarks(duration) for each in force.schedules)])
             ),
             sums=sums.toarray() if dense else sums,
-            levels=np.concatenate([[], *(stage.mix.bias for _, stage in buses)]) - sums @ dynamics.offset,
+            levels=np.concatenate([[], *(stage.operands.bias for _, stage in buses)])
+            - sums @ dynamics.offset,
             spread=spread.toarray() if dense else spread,
-            always_on=np.repeat([not s.rectifying for _, s in buses], [len(s) for _, s in buses]).astype(
+            always_on=np.repeat([s.operation == "sum" for _, s in buses], [len(s) for _, s in buses]).astype(
                 bool
             ),
             width=dynamics.width,

@@ -6,6 +6,7 @@ earlier rows. One compiled kernel thus serves every energy, and a new expression
 """
 
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from hoptank.circuit.model.dynamics import Dynamics
-from hoptank.circuit.model.force import Buses, Control, Force, Mix, Multipliers
+from hoptank.circuit.model.force import Force
+from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.schedule import Schedule
 from hoptank.circuit.values import Array
 from hoptank.sim.reference.tiles import Tiles, split
@@ -27,6 +29,7 @@ _FUNCTIONS = {
     "sqrt": SQRT, "exp": EXP, "log": LOG, "sin": SIN, "cos": COS, "tan": TAN,
     "arctan": ARCTAN, "sinh": SINH, "cosh": COSH, "tanh": TANH,
 }  # fmt: skip
+_OPERATIONS = {"product": PRODUCT, "control": CONTROL, "sum": SUM, "rectify": RECTIFY, **_FUNCTIONS}
 _TABLE_ERROR = 1e-7
 _MAX_KNOTS = 4_000_000
 
@@ -119,25 +122,14 @@ def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.floa
 
 
 def _stage_rows(force: Force) -> list[tuple[NDArray[Any], Mix]]:
-    blocks = []
-    controls = 0
-    for place, stage in force.placed():
-        count = len(stage)
-        if isinstance(stage, Buses):
-            operation, mix = RECTIFY if stage.rectifying else SUM, stage.mix
-        elif isinstance(stage, Multipliers):
-            pairs = np.column_stack([stage.inputs, np.full(count, stage.gain)]).ravel()
-            rows = sparse.csr_array(
-                (np.ones(2 * count), pairs, 2 * np.arange(count + 1)), shape=(count, place.start)
-            )
-            operation, mix = PRODUCT, Mix(rows, np.zeros(count))
-        elif isinstance(stage, Control):
-            controls += 1
-            operation, mix = CONTROL, Mix.constant(np.array([float(controls)]))
-        else:
-            operation, mix = SUM, Mix.constant(np.zeros(count))
-        blocks.append((np.full(count, operation), mix))
-    return blocks
+    numbers = count(1.0)
+    return [
+        (
+            np.full(len(stage), _OPERATIONS[stage.operation]),
+            Mix.constant(np.array([next(numbers)])) if stage.schedule else stage.operands,
+        )
+        for stage in force.stages
+    ]
 
 
 def _tabulate(schedule: Schedule, stop: float) -> Array:

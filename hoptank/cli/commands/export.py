@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from hoptank.circuit.board.catalogue import engineering
 from hoptank.circuit.columns import aligned
+from hoptank.circuit.notation import engineering
 from hoptank.cli.outcome import Outcome
 from hoptank.designs.design import Design
 from hoptank.sim.progress import Progress

@@ -14,7 +14,8 @@ from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.neuron import extra_drift, noise_amplitude
 from hoptank.circuit.netlist.wiring import Wiring
 from hoptank.circuit.network import parasitics
-from hoptank.circuit.network.parts import Circuit, Crossbar, Noise, Summers
+from hoptank.circuit.network.circuit import Circuit
+from hoptank.circuit.network.parts import Crossbar, Noise
 from hoptank.circuit.values import Array, Indices
 from hoptank.sim.check.parts.fit import ROUNDING, Balance, Stray
 from hoptank.sim.check.parts.probe import Readings
@@ -57,15 +58,15 @@ class Currents:
 
     def balances(self) -> Iterator[Balance]:
         """One for each summing node, and one for each part that has an ammeter."""
-        for crossbar, labels, sums, summers in self.wiring.crossbars():
+        for crossbar, labels, sums, stage in self.wiring.crossbars():
             order = np.argsort(crossbar.rows, kind="stable")
             edges = np.searchsorted(crossbar.rows[order], np.arange(len(sums) + 1))
             for row, (label, name) in enumerate(zip(labels, sums, strict=True)):
-                node = _Node(name, label, None if summers else row, 0 * self.ones, 0 * self.ones)
+                node = _Node(name, label, None if stage else row, 0 * self.ones, 0 * self.ones)
                 self._resistors(node, crossbar, order[edges[row] : edges[row + 1]])
-                node.add(f"I{label}" if summers else f"Ibias{row}", crossbar.bias_amps[row], self.ones)
-                if summers:
-                    self._bus(node, summers, row)
+                node.add(f"I{label}" if stage else f"Ibias{row}", crossbar.bias_amps[row], self.ones)
+                if stage and stage.summers:
+                    self._bus(node, stage.summed(label), stage.summers.feedback_ohms[row])
                 else:
                     yield from self._neuron(node, row)
                 yield from self._faint(node)
@@ -119,10 +120,9 @@ class Currents:
         volts = self.circuit.scales.output_volts
         return ROUNDING * math.sqrt(taps) * volts / crossbar.wire_ohms if crossbar.wire_ohms else 0.0
 
-    def _bus(self, node: _Node, summers: Summers, row: int) -> None:
-        out = node.label + "_raw" * summers.rectifying
+    def _bus(self, node: _Node, out: str, feedback_ohms: float) -> None:
         node.measured -= self.readings.injected(node.name)
-        node.add(f"R{node.label}", 1 / summers.feedback_ohms[row], self.volts(out) - self.volts(node.name))
+        node.add(f"R{node.label}", 1 / feedback_ohms, self.volts(out) - self.volts(node.name))
         self._input_current(node, f"X{node.label}")
 
     def _neuron(self, node: _Node, i: int) -> Iterator[Balance]:
@@ -188,21 +188,19 @@ class Currents:
     def _noise(self, noise: Noise, i: int) -> dict[str, dict[str, Array]]:
         circuit, neuron = self.circuit, self.model.neuron
         peak = self.model.temperature.peak(self.model.duration)
-        heat, root_heat = (
-            map(self.volts, self.wiring.temperature_pins) if self.wiring.temperature_pins else (1.0, 1.0)
-        )
+        level, root_level = [self.volts(pin) for pin in self.wiring.temperature_pins] or (1.0, 1.0)
         v = seen(circuit, i, self.volts(self.wiring.inputs[i])) / neuron.width
-        root = math.sqrt(peak / noise.interval) * root_heat
+        root = math.sqrt(peak / noise.interval) * root_level
         kick = (
             noise.gain_amps[i] * noise_amplitude(v, root, neuron.width, neuron.half_range) * self._sources[i]
         )
         if noise.diode_amps is None:
-            pull = noise.drift_amps[i] * extra_drift(v, peak * heat, neuron.half_range)
+            pull = noise.drift_amps[i] * extra_drift(v, peak * level, neuron.half_range)
             return {f"Xnoise{i}": {f"Xnoise{i}:gain": kick, f"Xnoise{i}:drift": -pull}}
         currents, volts = {f"Xnoise{i}": {f"Xnoise{i}:gain": kick}}, self.across(i)
         for way, sign, amps in zip("ab", (1, -1), noise.diode_amps[:, i], strict=True):
             forward = np.expm1(sign * volts / (THERMAL_VOLTS * circuit.hardware.warmth))
-            diode = sign * amps * diode_warming(circuit.hardware) * forward + _GMIN * volts
+            diode = sign * amps * diode_warming(circuit.hardware.warmth) * forward + _GMIN * volts
             currents[f"Ddrift{i}{way}"] = {f"Ddrift{i}{way}": -diode}
         return currents
 

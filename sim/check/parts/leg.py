@@ -10,8 +10,8 @@ import numpy as np
 from hoptank.circuit.amplifiers import opamp
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.netlist.writer import spice_lines, write_deck
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.hardware import Hardware
-from hoptank.circuit.network.parts import Circuit
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.values import Array
 from hoptank.sim.check.offsets import with_opamp_offsets
@@ -76,7 +76,7 @@ def judge_parts(
             readings = probe(quick, circuit, stop, states, corners, progress)
             tally = _measure(model, circuit, readings, tolerance)
             states = tally.states_needed
-        if circuit.hardware.amplifier == "ideal":
+        if not circuit.amplifier.real:
             tally.compare(amplifier_outputs(model, circuit, readings, tolerance), readings.time)
         else:
             tally.compare(_real_amplifiers(model, circuit, deck, tolerance, progress), None)
@@ -103,8 +103,8 @@ def _with_macromodel(deck: Deck, hardware: Hardware) -> Deck:
     """Some vendors' models can't follow the probe's jumps. Op-amps are judged by the slow probe alone."""
     if not hardware.opamp_file:
         return deck
-    macromodel = opamp.core(hardware.without("opamp_file", "opamp_subckt"))
-    return replace(deck, text=_CORE.sub("\n".join(spice_lines([macromodel], [])), deck.text))
+    macromodel = hardware.without("opamp_file", "opamp_subckt").chosen_amplifier.subcircuits()
+    return replace(deck, text=_CORE.sub("\n".join(spice_lines(macromodel, [])), deck.text))
 
 
 def _real_amplifiers(

@@ -15,7 +15,7 @@ import numpy as np
 
 from hoptank.circuit.model.neuron import extra_drift, noise_amplitude
 from hoptank.circuit.netlist.wiring import Wiring
-from hoptank.circuit.network.parts import Circuit, Summers
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.spice.cards import Card, Cards
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.text import literal
@@ -165,11 +165,11 @@ class _Fixture:
         self._meter_faint_parts()
         for node in self.wiring.temperature_pins:
             self._force(self.drivers.get(node), node, f"0.75 + {self._waveform(0.25)}")
-        for place, stage in circuit.placed():
-            for name in self.wiring.signals[place]:
-                if isinstance(stage, Summers):
-                    self._inject(name, float(stage.feedback_ohms.mean()))
-                if not isinstance(stage, Summers) or stage.rectifying:
+        for stage in circuit.stages:
+            for name in self.wiring.signals[stage.place]:
+                if stage.summers:
+                    self._inject(name, float(stage.summers.feedback_ohms.mean()))
+                if stage.role:
                     self._force(self.drivers.get(name), name, self._waveform(circuit.scales.output_volts))
 
     def _neuron(self, i: int) -> None:
@@ -195,9 +195,9 @@ class _Fixture:
         """Rounding errors in a node's strong currents would hide an error in a far weaker one."""
         circuit, scales = self.circuit, self.circuit.scales
         sweep = SWING * circuit.neuron.width * scales.input_volts
-        for crossbar, labels, sums, summers in self.wiring.crossbars():
+        for crossbar, labels, sums, stage in self.wiring.crossbars():
             amps, bias = scales.output_volts / crossbar.ohms, np.abs(crossbar.bias_amps)
-            if summers:
+            if summers := stage and stage.summers:
                 own = scales.output_volts / summers.feedback_ohms
             else:
                 leaks, charging = sweep / np.abs(circuit.leak_ohms), 2 * math.pi * _CYCLES[1] / self.seconds
@@ -250,7 +250,7 @@ class _Fixture:
 
     def _within_rails(self, volts: float) -> float:
         hardware = self.circuit.hardware
-        if hardware.amplifier == "ideal":
+        if not self.circuit.amplifier.real:
             return volts
         return min(volts, (hardware.supply_volts + hardware.output_volts) / 2)
 

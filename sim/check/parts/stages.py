@@ -1,15 +1,14 @@
-"""What each stage should put out: amplifiers, inverters, multipliers, rectifiers and schedules."""
+"""What each active part should put out: amplifiers, inverters, multipliers, rectifiers and schedules."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from hoptank.circuit.model.force import Buses, Control, Multipliers
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.schedule import Linear, Schedule, Sine
 from hoptank.circuit.netlist.wiring import Wiring
-from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.values import Array
 from hoptank.sim.check.parts.probe import Readings
 from hoptank.sim.check.verdict import Fault, how_far
@@ -54,9 +53,9 @@ class Output(NamedTuple):
 
 
 def seen(circuit: Circuit, neuron: int, volts: Array) -> Array:
-    """The u that a neuron's amplifier acts on, behind its own offset and slope, at the board's temperature."""
-    if circuit.spread:
-        errors = circuit.spread.amplifiers
+    """The u that a neuron's amplifier acts on, behind its own offset and slope, at the ambient temperature."""
+    if circuit.mismatch:
+        errors = circuit.mismatch.amplifiers
         volts = (volts - errors.offset_volts[neuron]) * (1 + errors.slope[neuron])
     return volts / (circuit.scales.input_volts * circuit.widening)
 
@@ -64,7 +63,6 @@ def seen(circuit: Circuit, neuron: int, volts: Array) -> Array:
 def formula_outputs(model: Model, circuit: Circuit, readings: Readings, tolerance: float) -> Iterator[Output]:
     """The stages that are formulas at every level of amplifier, so that they follow any state at once."""
     wiring, units, full = Wiring(circuit), circuit.scales.signal_volts, circuit.scales.output_volts
-    errors = circuit.stage_errors.multipliers
 
     def scheduled(node: str, schedule: Schedule, found: Array, power: int = 1) -> Output:
         """`found` is in the schedule's own units, and is this `power` of the node's voltage."""
@@ -74,29 +72,24 @@ def formula_outputs(model: Model, circuit: Circuit, readings: Readings, toleranc
         )
 
     if wiring.temperature_pins:
-        peak, (heat, root) = (
-            model.temperature.peak(model.duration),
-            map(readings.driven, wiring.temperature_pins),
-        )
-        yield scheduled("heat", model.temperature, peak * heat)
+        peak = model.temperature.peak(model.duration)
+        level, root = map(readings.driven, wiring.temperature_pins)
+        yield scheduled("heat", model.temperature, peak * level)
         yield scheduled("root_heat", model.temperature, peak * root * np.abs(root), power=2)
-    for place, stage in model.force.placed():
-        for k, name in enumerate(wiring.signals[place], start=place.start):
-            if isinstance(stage, Control):
-                yield scheduled(name, stage.schedule, readings.driven(name) / units[k])
-                continue
-            if isinstance(stage, Multipliers):
-                a, b = (
-                    readings.volts(wiring.signals[j]) / units[j]
-                    for j in (stage.inputs[k - place.start], stage.gain)
-                )
-                wanted = units[k] * a * b * (1 + errors.slope[k]) + errors.offset_volts[k]
-            elif isinstance(stage, Buses) and stage.rectifying:
-                wanted = np.minimum(readings.volts(f"{name}_raw"), 0)
-            else:
-                continue
-            size = np.maximum(np.abs(wanted), _SMALL**2 * full)
-            yield Output(f"B{name}", None, readings.driven(name), wanted, size, tolerance)
+    for (place, stage), built in zip(model.force.placed(), circuit.stages, strict=True):
+        names = wiring.signals[place]
+        if stage.schedule:
+            yield scheduled(names[0], stage.schedule, readings.driven(names[0]) / units[place.start])
+        elif built.role:
+            read = place if stage.mix else slice(place.start)
+            nodes = map(built.summed, names) if stage.mix else wiring.signals[read]
+            inputs = np.array([readings.volts(node) for node in nodes]) / units[read, None]
+            volts = units[place, None] * stage.outputs(inputs, readings.time)
+            if errors := built.errors(circuit.errors):
+                volts = volts * (1 + errors.slope[place, None]) + errors.offset_volts[place, None]
+            for name, wanted in zip(names, volts, strict=True):
+                size = np.maximum(np.abs(wanted), _SMALL**2 * full)
+                yield Output(f"B{name}", None, readings.driven(name), wanted, size, tolerance)
 
 
 def _as_typed(schedule: Schedule, time: Array, found: Array, tolerance: float) -> tuple[Array, bool]:
@@ -135,9 +128,9 @@ def amplifier_outputs(
     model: Model, circuit: Circuit, readings: Readings, tolerance: float
 ) -> Iterator[Output]:
     """The stages that may be made of real op-amps, at states where those have settled."""
-    wiring, hardware, neuron, spread = Wiring(circuit), circuit.hardware, model.neuron, circuit.stage_errors
+    wiring, hardware, neuron, mismatch = Wiring(circuit), circuit.hardware, model.neuron, circuit.errors
     full = circuit.scales.output_volts
-    shortfall = 0.0 if hardware.amplifier == "ideal" else 1 / hardware.opamp_gain
+    shortfall = 1 / hardware.opamp_gain if circuit.amplifier.real else 0.0
 
     def output(
         part: str, k: int, found: Array, wanted: Array, half: float = full, pair: bool = False
@@ -149,26 +142,28 @@ def amplifier_outputs(
 
     def amplifier(i: int) -> Output:
         """Its swing about the centre of its range."""
-        pair, centre = hardware.amplifier == "bjt", neuron.centre * full
-        wanted = full * neuron(seen(circuit, i, readings.volts(wiring.inputs[i])))
+        pair, centre = circuit.amplifier.transistors, neuron.centre * full
+        wanted = circuit.amplifier.curve(neuron, seen(circuit, i, readings.volts(wiring.inputs[i])))
         found, half = readings.driven(wiring.outputs[i]), neuron.half_range * full
         return output(f"Xamp{i}", i, found - centre, wanted / (1 + shortfall) - centre, half, pair)
 
     def inverter(part: str, k: int, source: Array) -> Output:
-        wanted = -(source - spread.inverters.offset_volts[k]) * (1 + spread.inverters.slope[k])
+        wanted = -(source - mismatch.inverters.offset_volts[k]) * (1 + mismatch.inverters.slope[k])
         return output(part, k, readings.driven(f"{wiring.signals[k]}_n"), wanted / (1 + 2 * shortfall))
 
     def virtual_ground(part: str, k: int, node: str, out: str) -> Output:
-        return output(part, k, readings.volts(node), spread.opamp_volts[k] - readings.volts(out) * shortfall)
+        return output(
+            part, k, readings.volts(node), mismatch.opamp_volts[k] - readings.volts(out) * shortfall
+        )
 
     for i, (u, x) in enumerate(zip(wiring.inputs, wiring.outputs, strict=True)):
         yield amplifier(i)
         yield inverter(f"Xamp{i}:inverter", i, readings.driven(x))
         if wiring.active:
             yield virtual_ground(f"Xint{i}", i, wiring.sums[i], u)
-    for place, stage in model.force.placed():
-        for k, name in enumerate(wiring.signals[place], start=place.start):
-            if isinstance(stage, Buses):
-                yield virtual_ground(f"X{name}", k, f"{name}_sum", name + "_raw" * stage.rectifying)
+    for stage in circuit.stages:
+        for k, name in enumerate(wiring.signals[stage.place], start=stage.place.start):
+            if stage.summers:
+                yield virtual_ground(f"X{name}", k, f"{name}_sum", stage.summed(name))
             if wiring.inverted[k]:
                 yield inverter(wiring.inverter_name(name), k, readings.volts(name))

@@ -1,4 +1,4 @@
-"""The path leg for a board that is not ideal: what its as-built model is to be held to."""
+"""The path leg for a circuit that is not ideal: what its as-built model is to be held to."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -7,30 +7,27 @@ from dataclasses import replace
 import numpy as np
 
 from hoptank.circuit.model.model import Model
-from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.sim.check.path.leg import BALANCE_LIMIT, judge_path
 from hoptank.sim.check.path.replay import Replay
 from hoptank.sim.check.verdict import Leg
 from hoptank.sim.trace import Trace
 
-#: What each level of amplifier multiplies the path's limits by, for the effects that only ngspice models.
-SLACK = {"ideal": 1.0, "opamp": 10.0, "bjt": 30.0}
 
-
-def judge_board(model: Model, circuit: Circuit, found: Replay, slack: float) -> Leg:
-    amplifier = circuit.hardware.amplifier
+def judge_as_built(model: Model, circuit: Circuit, found: Replay, slack: float) -> Leg:
+    amplifier = circuit.amplifier
     # A real op-amp lags each jump of the noise, so the currents at an instant say nothing of the parts.
-    balance = math.inf if model.noisy and amplifier != "ideal" else BALANCE_LIMIT
-    if amplifier != "ideal":
+    balance = math.inf if model.noisy and amplifier.real else BALANCE_LIMIT
+    if amplifier.real:
         # Nor does it follow the equation while it powers up. The parts leg reads each capacitor's start instead.
         found = replace(found, start=np.zeros(circuit.size))
-    return judge_path(model, found, slack=slack * SLACK[amplifier], balance_limit=balance)
+    return judge_path(model, found, slack=slack * amplifier.slack, balance_limit=balance)
 
 
 def after_power_up(pieces: Iterator[Trace], circuit: Circuit) -> Iterator[Trace]:
     """Real op-amps start at 0 V, so leave out the points at which they are still slewing to u(0)."""
     hardware = circuit.hardware
-    if hardware.amplifier != "ideal":
+    if circuit.amplifier.real:
         first = next(pieces)
         slewing = np.abs(circuit.initial_volts).max() / hardware.opamp_slew
         seconds = slewing + 10 / (2 * math.pi * hardware.opamp_bandwidth)

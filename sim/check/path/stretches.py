@@ -8,14 +8,14 @@ from functools import partial
 import numpy as np
 
 from hoptank.circuit.model.dynamics import Dynamics
-from hoptank.circuit.model.force import Control
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.rates import measure_rates
-from hoptank.circuit.netlist.wiring import Element, Wiring
+from hoptank.circuit.netlist.wiring import Wiring
 from hoptank.circuit.network.as_built import AsBuilt
-from hoptank.circuit.network.parts import Circuit
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.spice.cards import Card, Cards
 from hoptank.circuit.spice.deck import Deck
+from hoptank.circuit.spice.elements import Element, assignments
 from hoptank.circuit.spice.text import literal
 from hoptank.circuit.values import Array
 from hoptank.sim.check.path.as_built import after_power_up, band_limited
@@ -34,7 +34,7 @@ _START = re.compile(r"\bic\s*=\s*(\{[^}]*\}|'[^']*'|\S+)")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Stretch:
-    """A stretch's replay, and on a board that is not ideal, a second one on the ideal mathematics."""
+    """A stretch's replay, and for a circuit that is not ideal, a second one on the ideal mathematics."""
 
     judged: Replay
     ideal: Replay | None
@@ -99,7 +99,7 @@ class Bench:
         volts = dict(zip(wiring.inputs, start * header.input_volts, strict=True))
         controls = {
             *wiring.temperature_pins,
-            *(stage.name for stage in self.circuit.stages if isinstance(stage, Control)),
+            *(wiring.signals[stage.place.start] for stage in self.circuit.stages if stage.ideal.schedule),
         }
         for card in cards.elements:
             if card.kind == "c" and card[1] in volts:
@@ -118,4 +118,4 @@ def _as_formula(source: Card, wiring: Wiring) -> list[str]:
     own = next(
         part for part in wiring.elements() if isinstance(part, Element) and part.name == f"B{source[1]}"
     )
-    return [f"b{source[0]}", *own.nodes, str(own.value)]
+    return [f"b{source[0]}", *own.nodes, assignments(own.parameters)]
