@@ -20,6 +20,7 @@ from hoptank.circuit.values import Array
 
 # A bias below this is a rounding error: far less than leaks into an op-amp's input.
 _NO_BIAS_AMPS = 1e-14
+_NO_FORCE = "only a quadratic energy has parts for its force"
 
 
 def fitted_leaks(circuit: Circuit) -> Array:
@@ -81,14 +82,11 @@ class Lowering:
 
     def _flattened(self, element: Element) -> Iterator[Element]:
         """An element, or a subcircuit's parts. Supplies, models and inverters that drive nothing are left out."""
-        if element.role == "inverter" and not self.wiring.inverted[self._signals[element.nodes[0]]]:
-            return
         if element.kind == "B":
-            reason = "only a quadratic energy has parts for its force"
-            self.refused[element.name] = (
-                reason if element.role == "force" else "no parts stand for this source"
-            )
+            self.refused[element.name] = _NO_FORCE if element.role == "force" else "no parts stand for it"
         elif element.kind == "X" and element.value != opamp.CORE:
+            if element.role == "inverter" and not self.wiring.inverted[self._signals[element.nodes[0]]]:
+                return
             part = self.subcircuits[str(element.value)]
             ports = dict(zip(part.pins, element.nodes, strict=True))
             for inner in cells.placed(element.name[1:], part.elements, ports, element.role):

@@ -165,7 +165,7 @@ def _quiescent(board: Board) -> tuple[tuple[float, float, float], list[str]]:
     a_package = len(catalogue.OPAMP.sections)
     opamps = a_package * math.ceil(kinds.count(catalogue.OPAMP) / a_package)
     multipliers = kinds.count(catalogue.PRODUCT)
-    siemens = sum(1 / float(e.value) for e in board.elements if e.name[0] == "R" and rails & {*e.nodes})
+    siemens = sum(1 / float(e.value) for e in board.elements if e.kind == "R" and rails & {*e.nodes})
     notes = [
         f"The rails are at +-{supply:g} V, and each output passes its load's current from one of them.",
         f"The board has {opamps:,} op-amps, at {engineering(hardware.opamp_idle_amps, 'A')} each,"
@@ -175,8 +175,8 @@ def _quiescent(board: Board) -> tuple[tuple[float, float, float], list[str]]:
     ]
     if board.refused:
         notes.append(f"Also left out, as no parts stand for it: {next(iter(board.refused))} and its like.")
-    idle = (opamps * hardware.opamp_idle_amps, multipliers * hardware.multiplier_idle_amps)
-    return (2 * supply * idle[0], 2 * supply * idle[1], supply**2 * siemens), notes
+    multiplier_watts = 2 * supply * (multipliers * hardware.multiplier_idle_amps)
+    return (board.circuit.amplifier.supply_watts(opamps), multiplier_watts, supply**2 * siemens), notes
 
 
 def _success(

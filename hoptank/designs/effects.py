@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+from hoptank.circuit.amplifiers.amplifier import Amplifier
+from hoptank.circuit.amplifiers.pair import PairAmplifier
 from hoptank.circuit.errors import DesignNote, InputError
-from hoptank.circuit.network.hardware import RANDOM
+from hoptank.circuit.network.hardware import AMPLIFIERS, RANDOM
 from hoptank.circuit.problems.programs.constrained import Constrained
 from hoptank.circuit.problems.programs.program import BaseProgram
 from hoptank.circuit.values import choice
@@ -41,8 +43,8 @@ class _Case:
         return not self.work.isdisjoint(kinds)
 
     @property
-    def amplifier(self) -> str:
-        return "bjt" if self.does("board") else self.design.circuit.amplifier
+    def amplifier(self) -> type[Amplifier]:
+        return PairAmplifier if self.does("board") else AMPLIFIERS[self.design.circuit.amplifier]
 
     @property
     def held_noise(self) -> bool:
@@ -75,23 +77,23 @@ _OPAMP = "opamp_gain opamp_bandwidth opamp_slew"
 _ONLY_NGSPICE = "only ngspice models it; choose that engine"
 # The imperfections that depend on the resistors' own values, or on the time unit.
 _ABSOLUTE = {"series", "wire_ohms", "noise_bandwidth"}
-_SPREAD = " ".join(key for key in RANDOM if "tolerance" not in key)
+_MISMATCH = " ".join(key for key in RANDOM if "tolerance" not in key)
 # Each row holds some keys, the condition under which they act, and what to say where it is not met.
 _NEEDS: Sequence[tuple[str, Callable[[_Case], Any], str]] = (
-    (_OPAMP, lambda c: c.amplifier != "ideal", 'the amplifiers are ideal; set circuit.amplifier to "opamp" or "bjt"'),
-    ("supply_volts", lambda c: c.amplifier != "ideal" or c.design.circuit.series, "ideal amplifiers have no rails"),
-    ("current_gain", lambda c: c.amplifier == "bjt", 'there are no transistors unless circuit.amplifier is "bjt"'),
+    (_OPAMP, lambda c: c.amplifier.real, 'the amplifiers are ideal; set circuit.amplifier to "opamp" or "bjt"'),
+    ("supply_volts", lambda c: c.amplifier.real or c.design.circuit.series, "ideal amplifiers have no rails"),
+    ("current_gain", lambda c: c.amplifier.transistors, 'there are no transistors unless circuit.amplifier is "bjt"'),
     ("current_gain ambient", lambda c: not c.design.neuron.linear, "linear amplifiers have no transistor pair"),
     ("opamp_gain", lambda c: not c.design.circuit.opamp_file, "the model in opamp_file has its own"),
     (
         "amplifier",
-        lambda c: c.amplifier == c.design.circuit.amplifier or c.design.circuit.opamp_file,
+        lambda c: c.amplifier is AMPLIFIERS[c.design.circuit.amplifier] or c.design.circuit.opamp_file,
         'a board is always built with "bjt" amplifiers',
     ),
     ("opamp_idle_amps multiplier_idle_amps", lambda c: c.does("meter"), "only `power` uses it"),
     ("opamp_output_amps opamp_part", lambda c: c.does("order"), "only `export` uses it"),
     (
-        f"{_SPREAD} wire_ohms ambient opamp_gain opamp_slew opamp_file opamp_subckt max_step step jitter",
+        f"{_MISMATCH} wire_ohms ambient opamp_gain opamp_slew opamp_file opamp_subckt max_step step jitter",
         lambda c: c.does("deck", "equation"),
         "it changes a simulation, and not the parts that are listed",
     ),
