@@ -3,22 +3,12 @@
 from .api.consumption import Consumption as Consumption, power as power
 from .api.exporting import export as export
 from .api.sampler import Sampler as Sampler
-from .api.simulation import (
-    build as build,
-    check as check,
-    netlist as netlist,
-    run as run,
-    to_pyspice as to_pyspice,
-)
+from .api.simulation import build as build, check as check, netlist as netlist
+from .api.simulation import run as run, to_pyspice as to_pyspice
 from .api.solution import Solution as Solution
 from .api.solving import solve as solve
-from .api.theory import (
-    energy_range as energy_range,
-    fokker_planck as fokker_planck,
-    gibbs_law as gibbs_law,
-    spectral_gap as spectral_gap,
-    theorem_conditions as theorem_conditions,
-)
+from .api.theory import energy_range as energy_range, fokker_planck as fokker_planck, gibbs_law as gibbs_law
+from .api.theory import spectral_gap as spectral_gap, theorem_conditions as theorem_conditions
 from .circuit.board.layout import Board as Board
 from .circuit.errors import DesignNote as DesignNote, InputError as InputError
 from .circuit.formats.files import read_tour as read_tour
@@ -30,10 +20,8 @@ from .circuit.model.schedule import (
     Geometric as Geometric,
     Linear as Linear,
     Logarithmic as Logarithmic,
-    Piecewise as Piecewise,
-    Power as Power,
-    Sine as Sine,
 )
+from .circuit.model.schedule import Piecewise as Piecewise, Power as Power, Sine as Sine
 from .circuit.model.smooth import Smooth as Smooth
 from .circuit.network.hardware import Hardware as Hardware
 from .circuit.problems.assignment import Assignment as Assignment
@@ -54,11 +42,8 @@ from .designs.design import Design as Design
 from .designs.loading import load as load
 from .reporting.answers import plot_answer as plot_answer, plot_runs as plot_runs
 from .reporting.page import report as report
-from .reporting.paths import (
-    plot_course as plot_course,
-    plot_law as plot_law,
-    plot_waveforms as plot_waveforms,
-)
+from .reporting.paths import plot_course as plot_course, plot_law as plot_law
+from .reporting.paths import plot_waveforms as plot_waveforms
 from .sim.check.verdict import Fault as Fault, Verdict as Verdict
 from .sim.errors import SimulatorError as SimulatorError
 from .sim.trace import Trace as Trace

@@ -1,4 +1,4 @@
-"""Writing files, so that a failure leaves no half of one and destroys no earlier one."""
+"""Writing output files, so that a failure neither leaves a partial file nor destroys an earlier one."""
 
 import csv
 import io
@@ -32,7 +32,7 @@ def replacing(path: Path) -> Iterator[TextIO]:
                 yield file
             return
         target = Path(os.path.realpath(path))
-        # It has no name, so nothing is left of it however the run ends.
+        # The temporary file has no name, so nothing is left of it however the run ends.
         with (
             claimed(path),
             tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=target.parent) as file,

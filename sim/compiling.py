@@ -20,7 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # circuit/ and sim/ are side by side, in a checkout and when installed.
 _ROOT = Path(__file__).parent.parent
-# Parsing the files in full would slow every start.
+# An import statement's module and names. Parsing each file in full would slow every start.
 _IMPORT = re.compile(r"(?:from|import) (hoptank[\w.]*)(?: import (\([^)]*\)|.*))?")
 
 

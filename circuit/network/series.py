@@ -14,7 +14,7 @@ _EXCEPTIONS = {26: 27, 29: 30, 32: 33, 35: 36, 38: 39, 42: 43, 46: 47, 83: 82, 9
 
 
 def nearest(values: Any, series: str | None) -> Array:
-    """Each value's nearest in the series, by ratio. Signs, zeros and infinities stay; so does all with None."""
+    """Round each value to the nearest in the series, if any, by ratio. Signs, zeros and infinities are kept."""
     rounded = np.array(values, dtype=float)
     if series is None:
         return rounded

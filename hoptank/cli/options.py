@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from typing import Any
 
@@ -62,6 +62,11 @@ def add_shared(parser: ArgumentParser) -> None:
             help=f"{sense} the objective, whatever the format's own sense",
         )
     add("--json", action="store_true", help="print one JSON object")
+
+
+def ensemble(args: Namespace) -> dict[str, Any]:
+    """The options that `solve`, `sweep` and `power` share, as keyword arguments."""
+    return {k: vars(args)[k] for k in ("runs", "engine", "loop", "optimum")} | {"seed": args.seed or 0}
 
 
 def setting(text: str) -> tuple[str, Any]:

@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
 
 
 def with_theorem(outcome: Outcome, model: Model) -> Outcome:
-    """The outcome with the conditions of the convergence theorem, which a person sees only where it cools."""
+    """Add the convergence theorem's conditions: always to the JSON, and to the text if a sampling run cools."""
     conditions = theorem_conditions(model)
     low, high = model.temperature.extremes(model.duration)
     cools = low < high and model.anneal.mode == "sample"

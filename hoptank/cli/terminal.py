@@ -43,7 +43,7 @@ def interruptible(give_up: Callable[[], int]) -> Iterator[None]:
         # Only once: a closing terminal sends two signals, and the second would cut the clearing up short.
         if not stopped.is_set():
             stopped.set()
-            # One that is raised in a callback from C is lost, with a complaint.
+            # Python discards an exception that is raised in a callback from C, and would print a warning.
             sys.unraisablehook = lambda _: None
             raise KeyboardInterrupt
 
@@ -64,6 +64,6 @@ def interruptible(give_up: Callable[[], int]) -> Iterator[None]:
         try:
             yield
         finally:
-            # Whatever a library has made of the interruption.
+            # A library may have swallowed the interruption, or turned it into another error.
             if stopped.is_set():
                 raise KeyboardInterrupt

@@ -19,7 +19,7 @@ _FAULTS_PRINTED = 20
 
 @dataclass(frozen=True)
 class Fault:
-    """A wrong part, by its name in the deck, and the end of a sentence about it.
+    """A wrong part, by its name in the deck. `detail` completes a sentence that starts with that name.
 
     `error` is the share by which its effect is too large: -1 for a missing resistor, and -2 for a reversed one.
     """
@@ -49,12 +49,9 @@ class Leg:
         """A leg that failed on these parts."""
         worst, *others = ranked = sorted(faults, key=lambda fault: -abs(fault.error))
         neurons = tuple(dict.fromkeys(fault.neuron for fault in ranked if fault.neuron is not None))
-        more = (
-            f", and {len(others):,} more {'part is' if len(others) == 1 else 'parts are'} wrong"
-            if others
-            else ""
-        )
-        return Leg(name, FAILED, f"{worst}{more}", neurons, figures or {}, tuple(ranked))
+        more = f", and {len(others):,} more {'part is' if len(others) == 1 else 'parts are'} wrong"
+        detail = f"{worst}{more if others else ''}"
+        return Leg(name, FAILED, detail, neurons, figures or {}, tuple(ranked))
 
 
 class Histograms(NamedTuple):

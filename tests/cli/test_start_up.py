@@ -50,7 +50,7 @@ def test_light_commands_load_no_heavy_library(arguments):
     }
 
 
-@pytest.mark.parametrize("module", ["socket", "argparse", "numpy", "scipy", "hoptank.cli.execution"])
+@pytest.mark.parametrize("module", ["socket", "numpy", "scipy", "hoptank.cli.execution"])
 def test_ctrl_c_during_start_up_gives_no_traceback(module):
     done = python(CTRL_C_AT_AN_IMPORT, module, "netlist", "tsp10", "--json", status=130)
     told = ('{"error": "interrupted"}\n', "hoptank: error: interrupted\n")

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hoptank.cli.options import add_engine, add_loop, add_target
+from hoptank.cli.options import add_engine, add_loop, add_target, ensemble
 from hoptank.cli.outcome import Outcome
 from hoptank.designs.design import Design
 from hoptank.sim.progress import Progress
@@ -18,13 +18,5 @@ def configure(parser: ArgumentParser) -> None:
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     from hoptank.api.consumption import power
 
-    result = power(
-        design,
-        runs=args.runs,
-        engine=args.engine,
-        loop=args.loop,
-        optimum=args.optimum,
-        seed=args.seed or 0,
-        progress=progress,
-    )
+    result = power(design, progress=progress, **ensemble(args))
     return Outcome(str(result), result.as_dict())

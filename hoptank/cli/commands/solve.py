@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from hoptank.api.solving import solve
-from hoptank.cli.options import add_engine, add_loop
+from hoptank.cli.options import add_engine, add_loop, ensemble
 from hoptank.cli.outcome import Outcome
 from hoptank.cli.report import add_report, reporting
 from hoptank.designs.design import Design
@@ -22,14 +22,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     with reporting(args) as report:
-        solution = solve(
-            design,
-            runs=args.runs,
-            engine=args.engine,
-            loop=args.loop,
-            optimum=args.optimum,
-            seed=args.seed or 0,
-            progress=progress,
-        )
+        solution = solve(design, progress=progress, **ensemble(args))
         report(solution)
     return Outcome(str(solution), solution.as_dict())

@@ -6,7 +6,7 @@ from typing import Any
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.values import choice
-from hoptank.cli.options import add_engine, add_loop, add_target, setting, setting_value
+from hoptank.cli.options import add_engine, add_loop, add_target, ensemble, setting, setting_value
 from hoptank.cli.outcome import Outcome, output_file
 from hoptank.cli.report import add_report, reporting
 from hoptank.designs.design import Design
@@ -73,19 +73,15 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
             design,
             vary or None,
             boards=args.boards,
-            runs=args.runs,
-            engine=args.engine,
-            loop=args.loop,
-            optimum=args.optimum,
             within=args.within,
             min_success=args.min_success,
             goal=args.goal,
             store=store,
             workers=args.workers,
             scheduler=args.scheduler,
-            seed=args.seed or 0,
             settings=args.settings,
             progress=progress,
+            **ensemble(args),
         )
         report(result)
         if table:
