@@ -14,7 +14,7 @@ from hoptank.circuit.model.energy import Energy
 from hoptank.circuit.model.force import Patch, Term, signal_index
 from hoptank.circuit.model.formulas import enclosure
 from hoptank.circuit.model.formulas.algebra import Evaluator, derivatives, indices, shown, variable
-from hoptank.circuit.model.formulas.parser import MAX_EXPONENT, parse
+from hoptank.circuit.model.formulas.to_sympy import MAX_EXPONENT, parse_energy
 from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.values import Array, set_fields
 
@@ -34,7 +34,7 @@ class Smooth(Energy):
 
     def __init__(self, expression: Any, size: int | None = None) -> None:
         with located("expression: "):
-            formula = expression.expression if isinstance(expression, _Trusted) else _parsed(expression)
+            formula = expression.tree if isinstance(expression, _Trusted) else parse_energy(expression)
         least_size = max(indices(formula), default=0) + 1
         size = values.whole("size", least_size if size is None else size, least_size, values.MAX_NEURONS)
         set_fields(self, expression=formula, size=size)
@@ -102,7 +102,7 @@ class Smooth(Energy):
 class _Trusted:
     """An expression that this module made, which needs no parsing."""
 
-    expression: Any
+    tree: Any
 
 
 def _check_slopes(energy: Smooth, rails: tuple[float, float]) -> None:
@@ -139,9 +139,3 @@ def hessian_auxiliary(name: str, energy: Energy, epsilon: Array, rails: tuple[fl
         auxiliary = Smooth(_Trusted(sympy.Add(*terms)), size)
         _check_slopes(auxiliary, rails)
     return auxiliary
-
-
-def _parsed(expression: Any) -> Any:
-    if not isinstance(expression, str | sympy.Expr):
-        raise InputError(f"it is a {type(expression).__name__}; expected a formula in quotes")
-    return parse(str(expression))

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hoptank as ht
-from hoptank.circuit.problems.programs.algebra import parse_polynomial
+from hoptank.circuit.model.formulas.to_quadratic import parse_polynomial
 from hoptank.cli.options import setting_value
 
 VARIABLES = {"a": 0, "B": 1, "e1": 2}
@@ -38,7 +38,7 @@ def test_an_accepted_objective_has_pythons_value(text):
 
 
 def test_the_work_of_multiplying_out_is_limited_in_all(monkeypatch):
-    monkeypatch.setattr("hoptank.circuit.problems.programs.algebra.MAX_COUPLINGS", 100)
+    monkeypatch.setattr("hoptank.circuit.model.formulas.to_quadratic.MAX_COUPLINGS", 100)
     with pytest.raises(ht.InputError, match="more than 100 products"):
         parse_polynomial("(a + B + e1)" + "*1" * 40, VARIABLES, 2)
 

@@ -1,4 +1,4 @@
-"""Users' formulas: the parser, their derivatives and their bounds.
+"""Users' formulas: one grammar, read into sympy or into coefficients, and an energy's derivatives and bounds.
 
 May import: nothing else.
 """

@@ -13,26 +13,27 @@ import numpy as np
 import sympy
 
 from hoptank.circuit.errors import InputError
+from hoptank.circuit.model.formulas.grammar import UFUNCS
 
 # Operands that a gradient may take to write down, by a quick estimate made before differentiating.
 MAX_OPERANDS = 1_000_000
 
 
-def _function(name: str, ufunc: np.ufunc, slope: Callable[[Any], Any]) -> Any:
-    members = {"__module__": __name__, "ufunc": ufunc, "fdiff": lambda self, _=1: slope(self.args[0])}
+def _function(name: str, slope: Callable[[Any], Any]) -> Any:
+    members = {"__module__": __name__, "ufunc": UFUNCS[name], "fdiff": lambda self, _=1: slope(self.args[0])}
     return type(name, (sympy.Function,), members)
 
 
-sin: Any = _function("sin", np.sin, lambda a: cos(a))
-cos: Any = _function("cos", np.cos, lambda a: -sin(a))
-tan: Any = _function("tan", np.tan, lambda a: 1 + tan(a) ** 2)
-atan: Any = _function("atan", np.arctan, lambda a: 1 / (1 + a**2))
-sinh: Any = _function("sinh", np.sinh, lambda a: cosh(a))
-cosh: Any = _function("cosh", np.cosh, lambda a: sinh(a))
-tanh: Any = _function("tanh", np.tanh, lambda a: 1 - tanh(a) ** 2)
-exp: Any = _function("exp", np.exp, lambda a: exp(a))
-log: Any = _function("log", np.log, lambda a: 1 / a)
-sqrt: Any = _function("sqrt", np.sqrt, lambda a: 0.5 / sqrt(a))
+sin: Any = _function("sin", lambda a: cos(a))
+cos: Any = _function("cos", lambda a: -sin(a))
+tan: Any = _function("tan", lambda a: 1 + tan(a) ** 2)
+atan: Any = _function("atan", lambda a: 1 / (1 + a**2))
+sinh: Any = _function("sinh", lambda a: cosh(a))
+cosh: Any = _function("cosh", lambda a: sinh(a))
+tanh: Any = _function("tanh", lambda a: 1 - tanh(a) ** 2)
+exp: Any = _function("exp", lambda a: exp(a))
+log: Any = _function("log", lambda a: 1 / a)
+sqrt: Any = _function("sqrt", lambda a: 0.5 / sqrt(a))
 FUNCTIONS = {each.__name__: each for each in (sin, cos, tan, atan, sinh, cosh, tanh, exp, log, sqrt)}
 
 

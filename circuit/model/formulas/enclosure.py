@@ -17,7 +17,7 @@ from hoptank.circuit.values import MAX_MAGNITUDE
 
 Rails = tuple[float, float]
 _CLEARANCE = 1 / MAX_MAGNITUDE
-# A part may outgrow the whole, as exp does in log(1 + exp(100*x0)), while its cube still fits a double.
+# A part may be larger than the whole, as exp is in log(1 + exp(100*x0)). The cube of this limit fits a double.
 _MAX_PART = 1e90
 # Beyond this many variables, halving boxes gains nothing within the budget.
 _MAX_SEARCHED = 8

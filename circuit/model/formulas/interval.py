@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 _INCREASING = ("exp", "log", "sqrt", "tanh", "sinh", "arctan")
-# In operands times boxes. A round costs numpy as much as this many boxes, however few it has.
+# The budget is in operands times boxes. numpy's overhead on each round of halving is worth `_ROUND_COST` boxes.
 _BUDGET = 10_000_000
 _ROUND_COST = 500
 _MAX_HALVINGS = 52

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hoptank.circuit.errors import InputError, located
-from hoptank.circuit.problems.programs.algebra import Polynomial, evaluate, parse_constraint, parse_polynomial
+from hoptank.circuit.errors import located
+from hoptank.circuit.model.formulas.to_quadratic import Polynomial, parse_constraint, parse_polynomial
 from hoptank.circuit.problems.programs.limits import Limits
 from hoptank.circuit.problems.programs.program import BaseProgram, Statement
 from hoptank.circuit.problems.programs.variables import declared
@@ -43,16 +43,18 @@ class Constrained(BaseProgram):
         value = super()._value(y)
         if self._form.rounding(y) <= 1e-9 * abs(value):
             return value
-        return evaluate(self.objective, {name: i for i, name in enumerate(self.names)}, y.tolist())
+        # Work it out as it is written. Multiplied out, (x - 1e9)^2 loses all its digits.
+        index = {name: i for i, name in enumerate(self.names)}
+        return parse_polynomial(self.objective, index, 0, y.tolist()).get((), 0.0)
 
     def _stated(self) -> Statement:
         index, size = {name: i for i, name in enumerate(self.names)}, len(self.variables)
         with located("objective: "):
-            terms = parse_polynomial(_text(self.objective), index, 2)
+            terms = parse_polynomial(self.objective, index, 2)
         forms: list[tuple[Polynomial, str]] = []
         for k, constraint in enumerate(self.constraints):
             with located(f"constraints[{k}]: "):
-                forms += parse_constraint(_text(constraint), index)
+                forms += parse_constraint(constraint, index)
         quadratic = as_matrix(
             {(term[0], term[1]): c for term, c in terms.items() if len(term) == 2}, (size, size)
         )
@@ -64,12 +66,6 @@ class Constrained(BaseProgram):
         senses = np.array([sense for _, sense in forms], dtype=str)
         low, high = np.where(senses == "<=", -np.inf, targets), np.where(senses == ">=", np.inf, targets)
         return Statement(self.variables, quadratic, linear, offset, Limits(matrix, low, high))
-
-
-def _text(formula: Any) -> str:
-    if not isinstance(formula, str):
-        raise InputError(f"it is {formula!r:.60}; expected a formula in quotes")
-    return formula
 
 
 def _rows(forms: list[Polynomial], size: int) -> Matrix:

@@ -135,6 +135,7 @@ def test_any_text_gives_an_energy_or_a_refusal(text):
         "x_0**2 \N{MINUS SIGN} 3\N{MULTIPLICATION SIGN}x_1",
         "x[0]**2.0 - 3*x[1]",
         "  x0**2   # the bowl\r\n\t- 3*x1  # the tilt\r\n",
+        "\N{MATHEMATICAL ITALIC SMALL X}0^2 - (sqrt)(9,)*x [ 1 ]",
         "ln(e)*x0*x0 + -x1/(1/3)",
     ],
 )
@@ -164,9 +165,11 @@ def test_a_formula_as_people_type_it(text):
         ("(((x0**32 + x1)**32 + x1)**32 + x1)**32", "operands"),
         ("log(9 + " + " + ".join(f"x{i}*x{i + 1}" for i in range(1000)) + ")", "operands"),
         ("2x0", "near '2x0'"),
+        ("x1\N{SUPERSCRIPT TWO}", "not a variable"),
+        ("x[0.5]", "not a variable"),
         ("y", "not a variable"),
         ("sine(x0)", "Did you mean sin"),
-        ("0,5*x0", "not arithmetic"),
+        ("0,5*x0", "before ','"),
         ("", "empty"),
         ("x0 + " * 5000 + "x0", "characters"),
         ("sin(" * 41 + "x0" + ")" * 41, "deep"),
@@ -209,7 +212,7 @@ def test_smoothness_is_judged_on_the_outputs_own_box():
 def test_a_formula_in_a_file_is_never_run(code, command, tmp_path):
     (tmp_path / "design.toml").write_text(f'[energy]\nexpression = "x0 + {code}"')
     status, _, error = command("netlist", "design.toml")
-    assert (status, "not arithmetic" in error) == (2, True)
+    assert (status, "is not a variable or a number" in error) == (2, True)
     assert not (tmp_path / "made").exists()
 
 
