@@ -3,7 +3,7 @@
 import difflib
 import math
 import reprlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -29,6 +29,11 @@ def set_fields(instance: object, **fields: object) -> None:
     """Store checked values on a frozen dataclass."""
     for name, value in fields.items():
         object.__setattr__(instance, name, value)
+
+
+def check_fields(instance: object, check: Callable[[str, Any], object], *names: str) -> None:
+    """Replace each named field of a frozen dataclass with what `check` makes of its name and its value."""
+    set_fields(instance, **{name: check(name, getattr(instance, name)) for name in names})
 
 
 def number(name: str, value: object, *, least: float = -math.inf) -> float:

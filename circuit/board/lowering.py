@@ -11,6 +11,7 @@ from hoptank.circuit.amplifiers import opamp
 from hoptank.circuit.board import cells
 from hoptank.circuit.board.catalogue import FULL_SCALE, MULTIPLIER, POSITIVE
 from hoptank.circuit.model.neuron import extra_drift, noise_amplitude
+from hoptank.circuit.model.stages import Control, Multipliers, Rectifiers
 from hoptank.circuit.netlist.wiring import Wiring
 from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.parts import Noise
@@ -67,9 +68,7 @@ class Lowering:
             "noise gain": self._noise_gain,
             "drift diode": self._diode,
             "temperature": self._temperature,
-            "rectifier": self._rectifier,
-            "multiplier": self._multiplier,
-            "control": self._control,
+            "stage source": self._stage_source,
         }
         for element in self.wiring.elements():
             if isinstance(element, Element):
@@ -134,9 +133,8 @@ class Lowering:
         gain = cells.noise_gain(
             FULL_SCALE if scheduled else self.supply, cells.COSH_VOLTS * white / (FULL_SCALE * amps)
         )
-        yield from cells.placed(
-            f"noise{i}", gain, ports | {"control": "root_heat" if scheduled else POSITIVE}
-        )
+        control = "root_heat" if scheduled else POSITIVE
+        yield from cells.placed(f"noise{i}", gain, ports | {"control": control})
         self.peaks[f"noise{i}_out"] = FULL_SCALE
         if noise.diode_amps is None:
             if not scheduled:
@@ -158,32 +156,33 @@ class Lowering:
         self.controls[source.nodes[0]] = f"{what}, with its peak at {FULL_SCALE:g} V"
         return []
 
-    def _stage_of(self, source: Element) -> tuple[Any, int]:
-        """The model's stage whose signal a source puts out, and which of the stage's rows that is."""
-        signal = self._signals[source.nodes[0]]
+    def _stage_source(self, source: Element) -> Iterable[Element]:
+        by_stage: dict[type, Callable[[str, Any, int], Iterable[Element]]] = {
+            Rectifiers: self._rectifier,
+            Multipliers: self._multiplier,
+            Control: self._control,
+        }
+        signal = self._signals[node := source.nodes[0]]
         stage = next(stage for stage in self.circuit.stages if signal < stage.place.stop)
-        return stage.ideal, signal - stage.place.start
+        lower = by_stage.get(type(stage.ideal))
+        return lower(node, stage.ideal, signal - stage.place.start) if lower else self._flattened(source)
 
-    def _rectifier(self, source: Element) -> Iterable[Element]:
-        node = source.nodes[0]
+    def _rectifier(self, node: str, stage: Rectifiers, row: int) -> Iterable[Element]:
         return cells.placed(f"{node}_min", cells.rectifier(), {"in": f"{node}_raw", "out": node})
 
-    def _multiplier(self, source: Element) -> list[Element]:
-        node, (stage, row) = source.nodes[0], self._stage_of(source)
+    def _multiplier(self, node: str, stage: Multipliers, row: int) -> list[Element]:
         factor, gain = (self.wiring.signals[k] for k in (stage.factors[row], stage.gain))
         return [Element(f"X{node}", (factor, f"{gain}_drive", node), MULTIPLIER)]
 
-    def _control(self, source: Element) -> Iterator[Element]:
+    def _control(self, node: str, stage: Control, row: int) -> Iterator[Element]:
         """A schedule at a multiplier's full scale, and at Vo if any resistor takes it."""
-        node, schedule = source.nodes[0], self._stage_of(source)[0].schedule
-        drive, (low, high) = f"{node}_drive", schedule.extremes(self.circuit.duration)
+        drive, (low, high) = f"{node}_drive", stage.schedule.extremes(self.circuit.duration)
         if low == high:
             steady = cells.level(math.copysign(FULL_SCALE, high), self.supply)
             yield from cells.placed(drive, steady, {"out": drive}, "steady control")
         else:
-            self.controls[drive] = (
-                f"{node}, at {FULL_SCALE:g} V for {schedule.peak(self.circuit.duration):.6g}"
-            )
+            peak = stage.schedule.peak(self.circuit.duration)
+            self.controls[drive] = f"{node}, at {FULL_SCALE:g} V for {peak:.6g}"
         if any((crossbar.signals == self._signals[node]).any() for crossbar in self.circuit.crossbars):
             scaler = opamp.scaler("in", "out", self.circuit.scales.output_volts / FULL_SCALE)
             yield from cells.placed(node, scaler, {"in": drive, "out": node})

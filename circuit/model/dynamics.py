@@ -1,4 +1,4 @@
-"""The equation that the reference integrator takes. It is wider than a model, as a built board is."""
+"""The equation that the reference integrator takes. It allows for all that imperfect parts can do."""
 
 from dataclasses import dataclass
 

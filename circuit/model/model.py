@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from scipy import sparse
@@ -21,7 +21,7 @@ from hoptank.circuit.model.neuron import Neuron
 from hoptank.circuit.model.schedule import Schedule, as_schedule
 from hoptank.circuit.model.stages import Control
 from hoptank.circuit.seeds import stream
-from hoptank.circuit.values import Array, set_fields
+from hoptank.circuit.values import Array, check_fields, set_fields
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,14 +76,10 @@ class Anneal:
             )
         if not isinstance(self.inputs, Mapping):
             raise InputError(f"inputs is a {type(self.inputs).__name__}; expected waveforms by neuron number")
-        set_fields(
-            self,
-            duration=values.positive("duration", self.duration),
-            jitter=None if self.jitter is None else values.number("jitter", self.jitter, least=0),
-            mode=values.choice("mode", self.mode, ("sample", "search")),
-            noise_interval=values.optional_positive("noise_interval", self.noise_interval),
-            step=values.optional_positive("step", self.step),
-        )
+        check_fields(self, values.positive, "duration")
+        jitter = None if self.jitter is None else values.number("jitter", self.jitter, least=0)
+        set_fields(self, jitter=jitter, mode=values.choice("mode", self.mode, ("sample", "search")))
+        check_fields(self, values.optional_positive, "noise_interval", "step")
         if not 1e-6 <= values.number("share_high", self.share_high) <= 1 - 1e-6:
             raise InputError(f"share_high is {self.share_high}; expected 0.000001 to 0.999999")
 
@@ -109,9 +105,8 @@ class Model:
                     f"gamma has nothing to scale; set auxiliary to one of {', '.join(auxiliary.NAMES)}"
                 )
             if self.anneal.auxiliary is not None and not self.gamma.peak(self.duration):
-                warnings.warn(
-                    "the auxiliary function has no effect while gamma is 0", DesignNote, stacklevel=2
-                )
+                note = "the auxiliary function has no effect while gamma is 0"
+                warnings.warn(note, DesignNote, stacklevel=2)
             self.starts(seed=0, runs=1)
             self.force  # noqa: B018  (building it checks the auxiliary function and the inputs)
 
@@ -155,26 +150,23 @@ class Model:
         """Vaux."""
         anneal = self.anneal
         if not isinstance(anneal.auxiliary, str):
-            return anneal.auxiliary and self._fitted("auxiliary", anneal.auxiliary)
+            return anneal.auxiliary and self._checked("auxiliary", anneal.auxiliary)
         centre = self.neuron.centre
         bowl = Quadratic(-sparse.eye_array(self.size), centre, self.size * centre**2 / 2)
         return auxiliary.auxiliary_function(
             anneal.auxiliary,
             self.energy,
             epsilon=values.vector("epsilon", anneal.epsilon, self.size),
-            unimodal=self._fitted("unimodal", anneal.unimodal) if anneal.unimodal else bowl,
+            unimodal=self._checked("unimodal", anneal.unimodal) if anneal.unimodal else bowl,
             rails=self.neuron.rails,
         )
 
     @cached_property
     def inputs(self) -> dict[int, Schedule]:
         """The waveform added to each driven neuron's bias."""
-        return {
-            values.whole("inputs: a neuron", i, 0, self.size - 1): as_schedule(f"inputs.{i}", wave).over(
-                self.duration
-            )
-            for i, wave in self.anneal.inputs.items()
-        }
+        neuron = partial(values.whole, "inputs: a neuron", least=0, most=self.size - 1)
+        waves = self.anneal.inputs.items()
+        return {neuron(i): as_schedule(f"inputs.{i}", wave).over(self.duration) for i, wave in waves}
 
     @cached_property
     def force(self) -> Force:
@@ -210,10 +202,10 @@ class Model:
         initial, jitter = self.anneal.initial, self.anneal.jitter
         if jitter is None:
             jitter = 0.1 if initial is None else 0.0
-        spread = jitter * self.neuron.width * draws
-        return values.vector("initial", 0.0 if initial is None else initial, self.size) + spread
+        start = values.vector("initial", 0.0 if initial is None else initial, self.size)
+        return start + jitter * self.neuron.width * draws
 
-    def _fitted(self, name: str, given: Energy) -> Energy:
+    def _checked(self, name: str, given: Energy) -> Energy:
         energy = given.widened(self.size)
         if energy.size != self.size:
             raise InputError(f"{name} has {energy.size} neurons; expected {self.size}, like the energy")

@@ -52,12 +52,8 @@ class Neuron:
     tau: float = 1.0
 
     def __post_init__(self) -> None:
-        set_fields(
-            self,
-            output=choice("output", self.output, _OUTPUTS),
-            width=positive("width", self.width),
-            tau=math.inf if self.tau in (math.inf, "inf") else positive("tau", self.tau),
-        )
+        set_fields(self, output=choice("output", self.output, _OUTPUTS), width=positive("width", self.width))
+        set_fields(self, tau=math.inf if self.tau in (math.inf, "inf") else positive("tau", self.tau))
 
     @property
     def centre(self) -> float:

@@ -11,7 +11,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hoptank.circuit.errors import InputError
-from hoptank.circuit.values import Array, number, optional_positive, positive, set_fields, vector
+from hoptank.circuit.values import (
+    Array,
+    check_fields,
+    number,
+    optional_positive,
+    positive,
+    set_fields,
+    vector,
+)
 
 
 class Decay(NamedTuple):
@@ -71,7 +79,7 @@ class Constant(Schedule):
     value: float
 
     def __post_init__(self) -> None:
-        set_fields(self, value=number("value", self.value))
+        check_fields(self, number, "value")
 
     def __call__(self, t: Any) -> Any:
         return self.value + 0 * t
@@ -111,9 +119,8 @@ class _Ramp(Schedule):
         return np.array([self.duration or stop])
 
     def __post_init__(self) -> None:
-        check = positive if isinstance(self, Geometric) else number
-        duration = optional_positive("duration", self.duration)
-        set_fields(self, start=check("start", self.start), end=check("end", self.end), duration=duration)
+        check_fields(self, optional_positive, "duration")
+        check_fields(self, positive if isinstance(self, Geometric) else number, "start", "end")
 
 
 @dataclass(frozen=True)
@@ -141,12 +148,8 @@ class Power(Schedule):
     scale: float = 1.0
 
     def __post_init__(self) -> None:
-        set_fields(
-            self,
-            start=number("start", self.start),
-            exponent=positive("exponent", self.exponent),
-            scale=positive("scale", self.scale),
-        )
+        check_fields(self, number, "start")
+        check_fields(self, positive, "exponent", "scale")
 
     def __call__(self, t: Any) -> Any:
         return self.start * np.exp(-self.exponent * np.log(1 + t / self.scale))
@@ -162,12 +165,12 @@ class Power(Schedule):
 
 @dataclass(frozen=True)
 class Logarithmic(Schedule):
-    """start / log2(2 + t): the cooling law of the convergence theorem."""
+    """start / log2(2 + t): the cooling schedule of the convergence theorem."""
 
     start: float
 
     def __post_init__(self) -> None:
-        set_fields(self, start=number("start", self.start))
+        check_fields(self, number, "start")
 
     def __call__(self, t: Any) -> Any:
         return self.start * math.log(2) / np.log(2 + t)
@@ -223,10 +226,8 @@ class Sine(Schedule):
     offset: float = 0.0
 
     def __post_init__(self) -> None:
-        set_fields(
-            self, **{name: number(name, getattr(self, name)) for name in ("amplitude", "phase", "offset")}
-        )
-        set_fields(self, period=positive("period", self.period))
+        check_fields(self, number, "amplitude", "phase", "offset")
+        check_fields(self, positive, "period")
 
     def __call__(self, t: Any) -> Any:
         return self.offset + self.amplitude * np.sin(2 * math.pi / self.period * t + self.phase)

@@ -134,11 +134,11 @@ class Wiring:
                 yield Element(f"R{name}", ends, summers.feedback_ohms[row], role="feedback")
                 if amps := summers.crossbar.bias_amps[row]:
                     yield Element(f"I{name}", ("0", sums[row]), amps, role="bias")
-            if stage.role:
+            if stage.has_sources:
                 volts = stage.source(row, wires)
                 if mismatch and (errors := stage.errors(mismatch)):
                     volts = volts * (1 + errors.slope[signal]) + errors.offset_volts[signal]
-                yield voltage_source(f"B{name}", name, volts, stage.role)
+                yield voltage_source(f"B{name}", name, volts, "stage source")
         if summers:
             yield from self._crossbar(summers.crossbar, names, sums)
         for signal, name in enumerate(names, start=stage.place.start):

@@ -18,7 +18,7 @@ from hoptank.circuit.network.series import for_capacitors, nearest
 from hoptank.circuit.network.stages import BUILT
 from hoptank.circuit.network.transient import choose_transient
 from hoptank.circuit.seeds import stream
-from hoptank.circuit.values import Array, Indices
+from hoptank.circuit.values import Array
 
 _FEEDBACK_OHMS = 1e4
 _MAX_SPICE_SEED = 2**31 - 1
@@ -34,19 +34,25 @@ def build(model: Model, hardware: Hardware, *, seed: int = 0, run: int = 0, pins
     blocks = np.repeat(np.arange(len(force.stages) + 1), [model.size, *map(len, force.stages)])
     exact = _crossbar(force.mix, scales.amps, scales.signal_volts, inverting=topology == "active")
     crossbar = rounded(exact, hardware, blocks, scales.amps)
+
+    def summers(mix: Mix, place: slice) -> Summers:
+        volts = scales.signal_volts[place]
+        exact = _crossbar(mix, volts / _FEEDBACK_OHMS, scales.signal_volts, inverting=True)
+        feedback_ohms = np.full(len(volts), _FEEDBACK_OHMS)
+        return Summers(rounded(exact, hardware, blocks, np.ones(len(volts))), feedback_ohms)
+
     stages = [
-        BUILT[type(stage)](stage, place, _summers(stage.mix, place, scales, hardware, blocks))
+        BUILT[type(stage)](stage, place, summers(stage.mix, place) if stage.mix else None)
         for place, stage in force.placed()
     ]
+    leaks = _leaks(model, scales, crossbar if topology == "passive" else None)
     nominal = Circuit(
         hardware=hardware,
         topology=topology,
         neuron=model.neuron,
         scales=scales,
         capacitance=nearest(scales.capacitance, for_capacitors(hardware.series)),
-        leak_ohms=nearest(
-            _leaks(model, scales, crossbar if topology == "passive" else None), hardware.series
-        ),
+        leak_ohms=nearest(leaks, hardware.series),
         initial_volts=scales.input_volts * model.starts(seed, run + 1)[run],
         crossbar=crossbar,
         stages=tuple(stages),
@@ -72,19 +78,6 @@ def _crossbar(mix: Mix, amps: Array, signal_volts: Array, *, inverting: bool) ->
         inverted=(entries.data < 0) != inverting,
         ohms=signal_volts[signals] / (amps[rows] * np.abs(entries.data)),
         bias_amps=(-1 if inverting else 1) * amps * mix.bias,
-    )
-
-
-def _summers(
-    mix: Mix | None, place: slice, scales: Scales, hardware: Hardware, blocks: Indices
-) -> Summers | None:
-    if mix is None:
-        return None
-    volts = scales.signal_volts[place]
-    exact = _crossbar(mix, volts / _FEEDBACK_OHMS, scales.signal_volts, inverting=True)
-    return Summers(
-        crossbar=rounded(exact, hardware, blocks, np.ones(len(volts))),
-        feedback_ohms=np.full(len(volts), _FEEDBACK_OHMS),
     )
 
 

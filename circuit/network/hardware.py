@@ -1,16 +1,17 @@
 """The choices that a designer makes about the circuit, as against the mathematics."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
+from hoptank.circuit import values
 from hoptank.circuit.amplifiers.amplifier import Amplifier
 from hoptank.circuit.amplifiers.opamp import OpAmpAmplifier
 from hoptank.circuit.amplifiers.pair import ROOM, ZERO_CELSIUS, PairAmplifier
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.network.series import TOLERANCES
 from hoptank.circuit.spice.vendor import VendorOpAmp
-from hoptank.circuit.values import choice, number, optional_positive, positive, set_fields, share, whole
+from hoptank.circuit.values import check_fields, choice, number, positive, set_fields, share, whole
 
 AMPLIFIERS = {"ideal": Amplifier, "opamp": OpAmpAmplifier, "bjt": PairAmplifier}
 DEFAULT_OPAMP = "OPA4192"
@@ -102,8 +103,16 @@ class Hardware:
                 set_fields(self, **{name: None})
         if self.opamp_subckt is not None and not (self.opamp_file and isinstance(self.opamp_subckt, str)):
             raise InputError("opamp_subckt names a .subckt in opamp_file; give both, in quotes")
-        for check, names in _CHECKS:
-            set_fields(self, **{name: check(name, getattr(self, name)) for name in names})
+        check_fields(
+            self, values.optional_positive, "time_unit", "input_volts", "max_step", "noise_bandwidth"
+        )
+        check_fields(self, positive, "output_volts", "opamp_bandwidth", "opamp_slew", "opamp_output_amps")
+        check_fields(self, partial(number, least=1), "opamp_gain", "current_gain")
+        check_fields(self, _size, "opamp_idle_amps", "multiplier_idle_amps", "offset_volts", "wire_ohms")
+        check_fields(self, _error_share, "tolerance", "gain_spread", "multiplier_error", "diode_mismatch")
+        check_fields(self, share, "open_cells", "stuck_cells")
+        if self.capacitor_tolerance is not None:
+            check_fields(self, _error_share, "capacitor_tolerance")
         set_fields(
             self,
             topology=choice("topology", self.topology, ("auto", "passive", "active")),
@@ -112,14 +121,11 @@ class Hardware:
             bits=None if self.bits is None else whole("bits", self.bits, 1, 32),
             ambient=_within("ambient", self.ambient, -55, 150, "degrees Celsius"),
             supply_volts=_within("supply_volts", self.supply_volts, 3, 100, "volts"),
-            opamp_file=None
-            if self.opamp_file is None
-            else VendorOpAmp.of(self.opamp_file, self.opamp_subckt),
         )
-        if not (
-            isinstance(self.opamp_part, str) and self.opamp_part.strip() and self.opamp_part.isprintable()
-        ):
-            raise InputError(f"opamp_part is {self.opamp_part!r:.60}; expected a name on one line, in quotes")
+        if self.opamp_file is not None:
+            set_fields(self, opamp_file=VendorOpAmp.of(self.opamp_file, self.opamp_subckt))
+        if not (isinstance(part := self.opamp_part, str) and part.strip() and part.isprintable()):
+            raise InputError(f"opamp_part is {part!r:.60}; expected a name on one line, in quotes")
         if self.opamp_file and not self.chosen_amplifier.real:
             raise InputError('opamp_file has no use with ideal amplifiers; set amplifier to "opamp" or "bjt"')
         if self.chosen_amplifier.real and self.output_volts >= self.supply_volts:
@@ -164,21 +170,6 @@ def _within(name: str, value: object, least: float, most: float, unit: str) -> f
     return checked
 
 
-def _share(name: str, value: object) -> float:
-    return share(name, value, 0.9)
-
-
+_size, _error_share = partial(number, least=0), partial(share, most=0.9)
 _OPTIONAL = ("series", "bits", "capacitor_tolerance", "noise_bandwidth", "opamp_file", "opamp_subckt")
 _DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Hardware)}
-_CHECKS: tuple[tuple[Any, tuple[str, ...]], ...] = (
-    (optional_positive, ("time_unit", "input_volts", "max_step", "noise_bandwidth")),
-    (positive, ("output_volts", "opamp_bandwidth", "opamp_slew", "opamp_output_amps")),
-    (lambda name, value: number(name, value, least=1), ("opamp_gain", "current_gain")),
-    (
-        lambda name, value: number(name, value, least=0),
-        ("opamp_idle_amps", "multiplier_idle_amps", "offset_volts", "wire_ohms"),
-    ),
-    (_share, ("tolerance", "gain_spread", "multiplier_error", "diode_mismatch")),
-    (share, ("open_cells", "stuck_cells")),
-    (lambda name, value: None if value is None else _share(name, value), ("capacitor_tolerance",)),
-)

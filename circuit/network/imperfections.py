@@ -20,10 +20,9 @@ def rounded(crossbar: Crossbar, hardware: Hardware, blocks: Indices, amps: Array
         crossbar = _with_conductances(crossbar, level * np.floor(1 / (crossbar.ohms * level) + 0.5))
     if hardware.series:
         # A bias is a resistor from a rail.
+        rail = hardware.supply_volts
         with np.errstate(divide="ignore"):
-            bias = hardware.supply_volts / nearest(
-                hardware.supply_volts / crossbar.bias_amps, hardware.series
-            )
+            bias = rail / nearest(rail / crossbar.bias_amps, hardware.series)
         crossbar = replace(crossbar, ohms=nearest(crossbar.ohms, hardware.series), bias_amps=bias)
     return replace(crossbar, wire_ohms=hardware.wire_ohms)
 
@@ -38,19 +37,15 @@ def monte_carlo_sample(circuit: Circuit, blocks: Indices) -> Circuit:
     crossbar = _scattered(circuit.crossbar, hardware, blocks, circuit.scales.amps, chance, square=True)
 
     def scattered(summers: Summers) -> Summers:
-        return Summers(
-            crossbar=_scattered(
-                summers.crossbar, hardware, blocks, np.ones_like(summers.feedback_ohms), chance
-            ),
-            feedback_ohms=chance.near(summers.feedback_ohms, tolerance),
-        )
+        amps = np.ones_like(summers.feedback_ohms)
+        cells = _scattered(summers.crossbar, hardware, blocks, amps, chance, square=False)
+        return Summers(cells, chance.near(summers.feedback_ohms, tolerance))
 
+    stages = [replace(each, summers=each.summers and scattered(each.summers)) for each in circuit.stages]
     return replace(
         circuit,
         crossbar=crossbar,
-        stages=tuple(
-            replace(each, summers=each.summers and scattered(each.summers)) for each in circuit.stages
-        ),
+        stages=tuple(stages),
         capacitance=chance.near(circuit.capacitance, capacitors),
         leak_ohms=chance.near(circuit.leak_ohms, tolerance),
         mismatch=_mismatch(circuit, chance),
@@ -75,18 +70,12 @@ class _Chance:
 
 
 def _scattered(
-    crossbar: Crossbar,
-    hardware: Hardware,
-    blocks: Indices,
-    amps: Array,
-    chance: _Chance,
-    square: bool = False,
+    crossbar: Crossbar, hardware: Hardware, blocks: Indices, amps: Array, chance: _Chance, square: bool
 ) -> Crossbar:
     """Faults, then tolerance. In the `square` of outputs by neurons, an empty crossing can stick too."""
     count, fault = len(crossbar.ohms), chance.generator().random((2, len(crossbar.ohms)))
-    siemens = np.where(
-        fault[0] < hardware.stuck_cells, _full_scale(crossbar, blocks, amps), 1 / crossbar.ohms
-    )
+    full = _full_scale(crossbar, blocks, amps)
+    siemens = np.where(fault[0] < hardware.stuck_cells, full, 1 / crossbar.ohms)
     siemens = siemens * (fault[1] >= hardware.open_cells) / chance.near(np.ones(count), hardware.tolerance)
     generator, size, couplings = chance.generator(), len(amps), blocks[crossbar.signals] == 0
     bias = crossbar.bias_amps / chance.near(np.ones(size), hardware.tolerance)
@@ -117,13 +106,8 @@ def _full_scale(crossbar: Crossbar, blocks: Indices, amps: Array) -> Array:
 
 def _with_conductances(crossbar: Crossbar, siemens: Array) -> Crossbar:
     kept = siemens > 0
-    return replace(
-        crossbar,
-        rows=crossbar.rows[kept],
-        signals=crossbar.signals[kept],
-        inverted=crossbar.inverted[kept],
-        ohms=1 / siemens[kept],
-    )
+    rows, signals, inverted = crossbar.rows[kept], crossbar.signals[kept], crossbar.inverted[kept]
+    return replace(crossbar, rows=rows, signals=signals, inverted=inverted, ohms=1 / siemens[kept])
 
 
 def _mismatch(circuit: Circuit, chance: _Chance) -> Mismatch | None:
@@ -131,7 +115,7 @@ def _mismatch(circuit: Circuit, chance: _Chance) -> Mismatch | None:
     offset, error = hardware.offset_volts, hardware.multiplier_error
 
     def errors(volts: float, share: float, count: int) -> Errors:
-        return Errors(offset_volts=chance.within(volts, count), slope=chance.within(share, count))
+        return Errors(chance.within(volts, count), chance.within(share, count))
 
     mismatch = Mismatch(
         amplifiers=errors(offset, hardware.gain_spread, circuit.size),

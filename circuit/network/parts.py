@@ -25,7 +25,7 @@ class Crossbar:
     wire_ohms: float = 0.0
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Summers:
     """Inverting summing amplifiers, one for each row of `crossbar`."""
 
@@ -51,7 +51,7 @@ class Noise:
     diode_amps: Array | None = None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Errors:
     """Of a row of like active parts: each one's offset, and the share by which its gain is too high."""
 
@@ -76,5 +76,5 @@ class Mismatch:
 
     @staticmethod
     def none(neurons: int, signals: int) -> "Mismatch":
-        few, all_ = (Errors(offset_volts=np.zeros(n), slope=np.zeros(n)) for n in (neurons, signals))
+        few, all_ = (Errors(np.zeros(n), np.zeros(n)) for n in (neurons, signals))
         return Mismatch(amplifiers=few, inverters=all_, multipliers=all_, opamp_volts=np.zeros(signals))

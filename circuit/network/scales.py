@@ -12,19 +12,19 @@ from hoptank.circuit.model.rates import measure_rates, noise_interval, rounded_d
 from hoptank.circuit.network.hardware import Hardware
 from hoptank.circuit.values import Array, positive, vector
 
-_CAPACITANCE = 1e-8
-_PREFERRED_GAIN = 10.0
-MAX_GAIN = 1000.0
-_MIDDLE_OHMS = 3e4
-_LEAST_OHMS = 1e3
+# The default capacitor, and the largest that real op-amps may call for.
+_CAPACITANCE, _MOST_CAPACITANCE = 1e-8, 1e-6
+# An amplifier's gain where nothing asks for more, and the most that is built.
+_PREFERRED_GAIN, _MOST_GAIN = 10.0, 1000.0
+# Resistors are centred on the first, and kept above the second.
+_MIDDLE_OHMS, _LEAST_OHMS = 3e4, 1e3
 # The couplings may take this share of a passive node's leak; the rest is left to its own resistor.
 _LOADING = 0.9
 # The network runs at least this many times slower than real op-amps do.
 _OPAMP_MARGIN = 200.0
-_MOST_CAPACITANCE = 1e-6
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Scales:
     """The SI size of each model unit.
 
@@ -62,7 +62,7 @@ def choose_scales(model: Model, force: Force, hardware: Hardware) -> tuple[str, 
     unity_gain = neuron.half_range * hardware.output_volts / neuron.width
     # Under noise the extra drift holds u to a few widths. Without it, u runs on into saturation.
     reach = (load * hardware.output_volts + np.abs(force.mix.bias).max()) * min(neuron.tau, _cold_time(model))
-    roomy = max(hardware.chosen_amplifier.swing_volts / reach, unity_gain / MAX_GAIN) if reach else math.inf
+    roomy = max(hardware.chosen_amplifier.swing_volts / reach, unity_gain / _MOST_GAIN) if reach else math.inf
     free = min(unity_gain / _PREFERRED_GAIN, roomy)
     passive_limit = 1 / (neuron.tau * load) if load else math.inf
 
@@ -71,7 +71,7 @@ def choose_scales(model: Model, force: Force, hardware: Hardware) -> tuple[str, 
     if fixed:
         input_volts, realisable = fixed, fixed <= passive_limit
     else:
-        realisable = _LOADING * passive_limit >= unity_gain / MAX_GAIN
+        realisable = _LOADING * passive_limit >= unity_gain / _MOST_GAIN
         loaded = realisable and hardware.topology != "active"
         input_volts = rounded_down(min(free, _LOADING * passive_limit) if loaded else free)
     topology = hardware.topology if hardware.topology != "auto" else "passive" if realisable else "active"
@@ -83,13 +83,10 @@ def choose_scales(model: Model, force: Force, hardware: Hardware) -> tuple[str, 
     elif hardware.time_unit:
         capacitance = np.full(model.size, _decade(hardware.time_unit * farads_per_second, math.floor))
     else:
-        capacitance = np.full(
-            model.size, _default_capacitance(model, hardware, farads_per_second, load * input_volts)
-        )
+        farads = _default_capacitance(model, hardware, farads_per_second, load * input_volts)
+        capacitance = np.full(model.size, farads)
     time_unit = hardware.time_unit or _decade(capacitance.max() / farads_per_second, math.ceil)
-    return topology, Scales(
-        capacitance=capacitance, time_unit=time_unit, input_volts=input_volts, signal_volts=signal_volts
-    )
+    return topology, Scales(capacitance, time_unit, input_volts, signal_volts)
 
 
 def diode_volts(model: Model, hardware: Hardware) -> float | None:

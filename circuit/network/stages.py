@@ -9,7 +9,6 @@ import numpy as np
 from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.stages import Buses, Control, Multipliers, Pins, Rectifiers, Stage
 from hoptank.circuit.network.parts import Errors, Mismatch, Summers
-from hoptank.circuit.spice.elements import Role
 from hoptank.circuit.spice.text import literal, voltage
 from hoptank.circuit.values import Array
 
@@ -29,14 +28,14 @@ class BuiltStage:
     Attributes:
         stem: what the names of its nodes start with.
         noun: what a report counts its parts as, if it does.
-        role: of its sources; None if it has none.
+        has_sources: whether a source drives each of its nodes.
         place: the range of signals that it puts out.
         summers: the amplifiers that make its `mix`, if it has one.
     """
 
     stem: ClassVar[str]
     noun: ClassVar[str] = ""
-    role: ClassVar[Role | None] = None
+    has_sources: ClassVar[bool] = False
     ideal: Stage
     place: slice
     summers: Summers | None
@@ -47,7 +46,7 @@ class BuiltStage:
 
     def summed(self, node: str) -> str:
         """The output of the summing amplifier behind one of its nodes."""
-        return f"{node}_raw" if self.role else node
+        return f"{node}_raw" if self.has_sources else node
 
     def heading(self, wires: Wires) -> str:
         """The comment above its elements."""
@@ -71,7 +70,7 @@ class _Buses(BuiltStage):
 
 
 class _Rectifiers(_Buses):
-    role = "rectifier"
+    has_sources = True
 
     def heading(self, wires: Wires) -> str:
         return "Rectifying buses: each puts out min(sum, 0)."
@@ -81,7 +80,7 @@ class _Rectifiers(_Buses):
 
 
 class _Multipliers(BuiltStage):
-    stem, noun, role = "mul", "multipliers", "multiplier"
+    stem, noun, has_sources = "mul", "multipliers", True
     ideal: Multipliers
 
     def heading(self, wires: Wires) -> str:
@@ -96,7 +95,7 @@ class _Multipliers(BuiltStage):
 
 
 class _Control(BuiltStage):
-    stem, role = "", "control"
+    stem, has_sources = "", True
     ideal: Control
 
     def nodes(self, numbers: Iterator[int]) -> list[str]:

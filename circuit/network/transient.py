@@ -13,7 +13,10 @@ from hoptank.circuit.network.hardware import Hardware
 # A step that lands on a sample's end by chance, and not at its breakpoint, freezes trrandom for good.
 # So no whole or half number of steps may add up to NT.
 _OFF_BEAT = 1.00731
+# A run this many of its fastest time constants long is stiff enough to need ngspice's shortest steps.
 _STIFF = 1e9
+# The least steps to a run without noise, to a schedule's narrowest pulse, and to a time scale.
+_STEPS_A_RUN, _STEPS_A_PULSE, _STEPS_A_TIME_SCALE = 1000, 16, 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,10 +39,11 @@ class Transient:
 def choose_transient(model: Model, hardware: Hardware) -> Transient:
     """Without noise, ngspice's error estimate sets the steps. With it, that only catches the stiff moments."""
     rates = measure_rates(model)
-    longest = min(model.duration / 1000, rates.detail / 16)
+    longest = min(model.duration / _STEPS_A_RUN, rates.detail / _STEPS_A_PULSE)
     if model.noisy:
         interval = noise_interval(model)
-        longest = min(rates.detail / 16, interval / _steps_a_sample(rates, interval), rates.time_scale / 3)
+        sample = interval / _steps_a_sample(rates, interval)
+        longest = min(rates.detail / _STEPS_A_PULSE, sample, rates.time_scale / _STEPS_A_TIME_SCALE)
     max_step = hardware.max_step or float(f"{longest:.3g}")
     warm = model.temperature.extremes(model.duration)[0] > 0
     tolerance = 4e-3 if warm else 1e-4 if model.noisy else 1e-8
@@ -64,9 +68,8 @@ def _starting_rate(model: Model) -> float:
     """How fast the extra drift pulls in a start that is deep in saturation."""
     neuron = model.neuron
     depth = abs(model.jittered(np.array([[-1.0], [1.0]]))).max() / neuron.width
-    return (
-        float(model.temperature(0.0)) / (neuron.half_range * neuron.width) * math.cosh(2 * min(depth, CLAMP))
-    )
+    diffusion = float(model.temperature(0.0)) / (neuron.half_range * neuron.width)
+    return diffusion * math.cosh(2 * min(depth, CLAMP))
 
 
 def _steps_a_sample(rates: Rates, interval: float) -> int:
@@ -77,8 +80,8 @@ def _steps_a_sample(rates: Rates, interval: float) -> int:
     output far, as at the hot start of a search, the bias is several times that, and takes more steps to
     keep within the check's limit.
     """
-    spread = rates.diffusion * rates.time_scale
-    steps = 10 * spread**0.25
+    reach = rates.diffusion * rates.time_scale
+    steps = 10 * reach**0.25
     if rates.diffusion * interval > 0.1:
-        steps = max(steps, 16 * math.sqrt(spread))
+        steps = max(steps, 16 * math.sqrt(reach))
     return min(max(math.ceil(steps), 4), 12)

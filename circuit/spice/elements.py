@@ -8,8 +8,8 @@ from hoptank.circuit.spice.text import formula_text, literal
 #: What an element is there for.
 Role: TypeAlias = Literal[
     "capacitor", "leak", "bias", "coupling", "integrator", "amplifier", "tail", "inverter", "supply", "reset",
-    "force", "noise source", "swing", "noise gain", "drift diode", "drift", "temperature",
-    "feedback", "rectifier", "multiplier", "control", "steady control",
+    "force", "noise source", "swing", "noise gain", "drift diode", "drift", "temperature", "steady control",
+    "feedback", "stage source",
 ]  # fmt: skip
 
 

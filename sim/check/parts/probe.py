@@ -169,7 +169,7 @@ class _Fixture:
             for name in self.wiring.signals[stage.place]:
                 if stage.summers:
                     self._inject(name, float(stage.summers.feedback_ohms.mean()))
-                if stage.role:
+                if stage.has_sources:
                     self._force(self.drivers.get(name), name, self._waveform(circuit.scales.output_volts))
 
     def _neuron(self, i: int) -> None:

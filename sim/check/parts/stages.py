@@ -80,7 +80,7 @@ def formula_outputs(model: Model, circuit: Circuit, readings: Readings, toleranc
         names = wiring.signals[place]
         if stage.schedule:
             yield scheduled(names[0], stage.schedule, readings.driven(names[0]) / units[place.start])
-        elif built.role:
+        elif built.has_sources:
             read = place if stage.mix else slice(place.start)
             nodes = map(built.summed, names) if stage.mix else wiring.signals[read]
             inputs = np.array([readings.volts(node) for node in nodes]) / units[read, None]

@@ -28,7 +28,7 @@ def judge_path(
 ) -> Leg:
     """Hold a replay's errors to the limits, each multiplied by `slack`."""
     rates, width, rms = measure_rates(model), model.neuron.width, pooled(found.in_x)
-    force = width * max(rates.sweep, rates.diffusion, 1 / model.neuron.tau, 1 / model.duration)
+    force = width * max(rates.slew, rates.diffusion, 1 / model.neuron.tau, 1 / model.duration)
     start_limit = START_LIMIT * (width + np.abs(found.reference.u[0]))
     x_limit = NEURON_LIMIT if rms <= slack * RMS_LIMIT else RMS_LIMIT
     # A fault spreads through the network, so the first three tests, which each see one neuron alone, name it.
