@@ -15,13 +15,9 @@ from .circuit.formats.files import read_tour as read_tour
 from .circuit.model.energy import Penalty as Penalty, Quadratic as Quadratic
 from .circuit.model.model import Anneal as Anneal
 from .circuit.model.neuron import Neuron as Neuron
-from .circuit.model.schedule import (
-    Constant as Constant,
-    Geometric as Geometric,
-    Linear as Linear,
-    Logarithmic as Logarithmic,
-)
-from .circuit.model.schedule import Piecewise as Piecewise, Power as Power, Sine as Sine
+from .circuit.model.schedule import Constant as Constant, Geometric as Geometric, Linear as Linear
+from .circuit.model.schedule import Logarithmic as Logarithmic, Piecewise as Piecewise, Power as Power
+from .circuit.model.schedule import Sine as Sine
 from .circuit.model.smooth import Smooth as Smooth
 from .circuit.network.hardware import Hardware as Hardware
 from .circuit.problems.assignment import Assignment as Assignment

@@ -16,7 +16,7 @@ from hoptank.circuit.network.builder import build
 from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.hardware import RANDOM, Hardware
 from hoptank.circuit.network.series import TOLERANCES, for_capacitors, nearest
-from hoptank.circuit.notation import engineering
+from hoptank.circuit.printing import engineering
 from hoptank.circuit.spice.elements import Element
 
 MAX_PARTS = 2_000_000

@@ -15,7 +15,7 @@ from hoptank.circuit.model.stages import Control, Multipliers, Rectifiers
 from hoptank.circuit.netlist.wiring import Wiring
 from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.parts import Noise
-from hoptank.circuit.notation import engineering
+from hoptank.circuit.printing import engineering
 from hoptank.circuit.spice.elements import Element, Role
 from hoptank.circuit.values import Array
 

@@ -14,7 +14,7 @@ from hoptank.circuit.board.catalogue import FULL_SCALE, GROUND, NEGATIVE, POSITI
 from hoptank.circuit.board.layout import Board
 from hoptank.circuit.board.lowering import noise_lag
 from hoptank.circuit.network.hardware import DEFAULT_OPAMP
-from hoptank.circuit.notation import engineering
+from hoptank.circuit.printing import engineering
 
 #: What is sold, by the kind of element: the least, the most, and the unit.
 BUYABLE = {"R": (1.0, 1e8, "ohm"), "C": (1e-11, 1e-5, "F")}

@@ -11,7 +11,7 @@ from hoptank.circuit.amplifiers import pair
 from hoptank.circuit.board import catalogue
 from hoptank.circuit.board.catalogue import GROUND, kind_of
 from hoptank.circuit.board.layout import Board
-from hoptank.circuit.notation import engineering
+from hoptank.circuit.printing import engineering
 from hoptank.circuit.spice.elements import Element
 
 Point = tuple[float, float]

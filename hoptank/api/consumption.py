@@ -11,10 +11,9 @@ from hoptank.api.simulation import MAX_RUNS, Settings, run
 from hoptank.circuit.board import catalogue
 from hoptank.circuit.board.catalogue import kind_of
 from hoptank.circuit.board.layout import Board, lay_out
-from hoptank.circuit.columns import aligned
 from hoptank.circuit.network.as_built import as_built
 from hoptank.circuit.network.builder import build
-from hoptank.circuit.notation import engineering
+from hoptank.circuit.printing import aligned, engineering
 from hoptank.circuit.problems.success import Success
 from hoptank.circuit.values import Array, choice, whole
 from hoptank.designs.design import Design

@@ -4,12 +4,28 @@ import re
 import tomllib
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from hoptank.circuit.formats.files import FORMATS
 from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE
 from hoptank.designs.builtins import BUILTINS
 from hoptank.sim.engines import ENGINES, LOOPS
+
+_TARGET = "the objective to reach (default: known, or the ideal network's best)"
+
+
+def add_file(parser: ArgumentParser, *flags: str, help: str) -> None:
+    parser.add_argument(*flags, type=Path, metavar="FILE", help=help)
+
+
+def add_share(parser: ArgumentParser, flag: str, help: str, default: float | None = None) -> None:
+    parser.add_argument(flag, type=setting_value, default=default, metavar="SHARE", help=help)
+
+
+def add_report(parser: ArgumentParser) -> None:
+    add_file(parser, "--report", help="write the result as one HTML page")
 
 
 def add_loop(parser: ArgumentParser) -> None:
@@ -23,9 +39,8 @@ def add_engine(parser: ArgumentParser, default: str) -> None:
     parser.add_argument("--engine", choices=ENGINES, default=default, help=f"default: {default}")
 
 
-def add_target(parser: ArgumentParser) -> None:
-    summary = "the objective to reach (default: known, or the ideal network's best)"
-    parser.add_argument("--optimum", type=float, metavar="VALUE", help=summary)
+def add_target(parser: ArgumentParser, help: str = _TARGET) -> None:
+    parser.add_argument("--optimum", type=float, metavar="VALUE", help=help)
 
 
 def add_shared(parser: ArgumentParser) -> None:
@@ -34,23 +49,11 @@ def add_shared(parser: ArgumentParser) -> None:
     add("problem", metavar="PROBLEM", help=f"a TOML design, a problem file, or one of {', '.join(BUILTINS)}")
     add("--format", help=f"the file's format, if its extension doesn't say: toml, {', '.join(FORMATS)}")
     add("--seed", type=int, metavar="N", help="of the start, the noise and the board (default 0)")
-    add(
-        "--set",
-        type=setting,
-        action="append",
-        default=[],
-        metavar="TABLE.KEY=VALUE",
-        help="override a key of the design",
-    )
+    add_setting = partial(add, action="append", dest="set", default=[])
+    add_setting("--set", type=setting, metavar="TABLE.KEY=VALUE", help="override a key of the design")
     # The next three are short for `--set problem.KEY=VALUE`.
-    add(
-        "--columns",
-        type=lambda text: ("problem.columns", text),
-        action="append",
-        dest="set",
-        metavar="ROLE=COLUMN,...",
-        help="a CSV file's columns, by heading or by position from 1, such as x=east,y=north,name=1",
-    )
+    summary = "a CSV file's columns, by heading or by position from 1, such as x=east,y=north,name=1"
+    add_setting("--columns", type=lambda t: ("problem.columns", t), metavar="ROLE=COLUMN,...", help=summary)
     senses = parser.add_mutually_exclusive_group()
     for sense in (MINIMISE, MAXIMISE):
         senses.add_argument(
@@ -64,9 +67,9 @@ def add_shared(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object")
 
 
-def ensemble(args: Namespace) -> dict[str, Any]:
-    """The options that `solve`, `sweep` and `power` share, as keyword arguments."""
-    return {k: vars(args)[k] for k in ("runs", "engine", "loop", "optimum")} | {"seed": args.seed or 0}
+def keywords(args: Namespace, *names: str) -> dict[str, Any]:
+    """The seed and the named options, as keyword arguments. One that was not given is left to its default."""
+    return {name: value for name in ("seed", *names) if (value := getattr(args, name)) is not None}
 
 
 def setting(text: str) -> tuple[str, Any]:

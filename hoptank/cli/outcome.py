@@ -1,6 +1,8 @@
 """What a command hands back, and the files that it writes on the way."""
 
-from contextlib import AbstractContextManager, nullcontext
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -29,3 +31,19 @@ def with_theorem(outcome: Outcome, model: Model) -> Outcome:
 def output_file(path: Path | None) -> AbstractContextManager[TextIO | None]:
     """The file that an option names, if it was given."""
     return nullcontext() if path is None else replacing(path)
+
+
+@contextmanager
+def reporting(args: Namespace, *inputs: Path | None) -> Iterator[Callable[[Any], None]]:
+    """A function that writes a result's page, if one was asked for. A bad path is refused before the run."""
+    with output_file(args.report) as file:
+
+        def write(result: Any) -> None:
+            if file:
+                from hoptank.reporting.page import report
+
+                problem = Path(args.problem)
+                read = [path for path in (problem, *inputs) if path and path.is_file()]
+                file.write(report(result, title=problem.name, command=args.command, inputs=read))
+
+        yield write

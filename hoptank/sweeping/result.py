@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from hoptank.circuit.columns import aligned
+from hoptank.circuit.printing import aligned
 from hoptank.designs.design import Design
 from hoptank.output import csv_text
 

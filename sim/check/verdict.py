@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from hoptank.circuit.columns import aligned
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.network.hardware import Hardware
+from hoptank.circuit.printing import aligned
 from hoptank.circuit.problems.problem import Answer, Problem
 from hoptank.circuit.values import Array
 from hoptank.sim.trace import Trace

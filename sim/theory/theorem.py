@@ -4,9 +4,9 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hoptank.circuit.columns import aligned
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.schedule import VANISHED, Decay, Logarithmic
+from hoptank.circuit.printing import aligned
 from hoptank.sim.theory.energy_range import EnergyRange, energy_range
 
 _WORDS = {True: "met", False: "not met", None: "undecided"}

@@ -1,6 +1,6 @@
 """Text tables keep every cell as it is written."""
 
-from hoptank.circuit.columns import aligned
+from hoptank.circuit.printing import aligned
 
 
 def test_numbers_and_leading_spaces_are_left_alone():

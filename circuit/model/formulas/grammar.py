@@ -76,10 +76,11 @@ class Parser(ABC, Generic[T]):
         """A sum of products, or a product of factors."""
         value = self.chain(_PRODUCT) if operators is _SUM else self._factor()
         while self._unread[-1] in operators:
-            operator = self._unread.pop()
-            value = self.binary(
-                value, operator, self.chain(_PRODUCT) if operators is _SUM else self._factor()
+            operator, right = (
+                self._unread.pop(),
+                self.chain(_PRODUCT) if operators is _SUM else self._factor(),
             )
+            value = self.binary(value, operator, right)
         return value
 
     def _factor(self) -> T:

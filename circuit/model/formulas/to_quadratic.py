@@ -51,18 +51,18 @@ class _PolynomialParser(grammar.Parser[Polynomial]):
             return {(): number("a constant", token)}
         if (index := self.variables.get(token)) is not None:
             return {(): self.values[index]} if self.values else {(index,): 1.0}
-        # Where E is a variable, e is more likely a slip than Euler's number.
-        slip = any(spelling in self.variables for spelling in (token.lower(), token.upper(), token.title()))
-        if slip or (name := grammar.plain(token)) not in grammar.CONSTANTS:
+        # Beside a variable E, or d or f, e is more likely a slip than Euler's number.
+        near = {name := grammar.plain(token), *("df" if name == "e" else "")}
+        slip = any(form in self.variables for each in near for form in (each, each.upper(), each.title()))
+        if slip or name not in grammar.CONSTANTS:
             known = alternatives(token[:40], list(self.variables)[:30])
             raise InputError(f"{token!r:.40} is not a variable; {known}")
         return {(): grammar.CONSTANTS[name]}
 
     def unary(self, operator: str, operand: Polynomial) -> Polynomial:
         if operator in grammar.UFUNCS:
-            return {
-                (): grammar.constant_call(operator, _constant(operand, f"takes {operator} of a variable"))
-            }
+            argument = _constant(operand, f"takes {operator} of a variable")
+            return {(): grammar.constant_call(operator, argument)}
         return self._times({(): -1.0 if operator == "-" else 1.0}, operand)
 
     def binary(self, left: Polynomial, operator: str, right: Polynomial) -> Polynomial:

@@ -21,8 +21,6 @@ def parse_energy(formula: object) -> Any:
     line = grammar.one_line(str(formula) if isinstance(formula, sympy.Expr) else formula, MAX_LENGTH)
     if not line:
         raise InputError("it is empty; expected a formula in x0, x1, ...")
-    for _ in range(MAX_DEPTH):  # As in Python, (sin)(x0) is sin(x0).
-        line = re.sub(r"\( ?([^\W\d]+) ?\)(?=[ )]*[(\[])", r" \1", line)
     return _EnergyParser().parse(line).joined()
 
 
@@ -85,10 +83,8 @@ def _power(base: Any, exponent: Any) -> Any:
     if exponent.is_Number and float(exponent).is_integer():
         if abs(exponent) > MAX_EXPONENT:
             raise InputError(f"the exponent {float(exponent):g} is beyond the limit of {MAX_EXPONENT}")
-        coefficient, rest = base.as_coeff_Mul()
-        scale = (
-            coefficient ** int(exponent) if abs(coefficient) is sympy.S.One else _power(coefficient, exponent)
-        )
+        factor, rest = base.as_coeff_Mul()
+        scale = factor ** int(exponent) if abs(factor) is sympy.S.One else _power(factor, exponent)
         return scale * rest ** int(exponent)
     if exponent.is_Number and float(exponent) == 0.5:
         return sqrt(base)

@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hoptank.cli.options import add_engine, add_loop, add_target, ensemble
+from hoptank.api.consumption import power
+from hoptank.cli.options import add_engine, add_loop, add_target, keywords
 from hoptank.cli.outcome import Outcome
 from hoptank.designs.design import Design
 from hoptank.sim.progress import Progress
@@ -16,7 +17,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
-    from hoptank.api.consumption import power
-
-    result = power(design, progress=progress, **ensemble(args))
+    result = power(design, progress=progress, **keywords(args, "runs", "engine", "loop", "optimum"))
     return Outcome(str(result), result.as_dict())

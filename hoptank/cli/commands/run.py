@@ -1,10 +1,9 @@
 """`hoptank run`."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from hoptank.api import simulation
-from hoptank.cli.options import add_engine, add_loop
+from hoptank.cli.options import add_engine, add_file, add_loop, keywords
 from hoptank.cli.outcome import Outcome, output_file, with_theorem
 from hoptank.designs.design import Design
 from hoptank.output import write_trace
@@ -15,21 +14,14 @@ _SHOWN = 12
 
 def configure(parser: ArgumentParser) -> None:
     add_engine(parser, default="ngspice")
-    parser.add_argument("--trace", type=Path, metavar="FILE", help="write the waveforms as CSV")
+    add_file(parser, "--trace", help="write the waveforms as CSV")
     parser.add_argument("--samples", type=int, metavar="N", help="how many evenly spaced times the trace has")
     add_loop(parser)
 
 
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     with output_file(args.trace) as file:
-        trace = simulation.run(
-            design,
-            engine=args.engine,
-            samples=args.samples,
-            seed=args.seed or 0,
-            loop=args.loop,
-            progress=progress,
-        )
+        trace = simulation.run(design, progress=progress, **keywords(args, "engine", "samples", "loop"))
         if file:
             write_trace(trace, file)
     x = trace.final

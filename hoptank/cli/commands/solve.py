@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from hoptank.api.solving import solve
-from hoptank.cli.options import add_engine, add_loop, ensemble
-from hoptank.cli.outcome import Outcome
-from hoptank.cli.report import add_report, reporting
+from hoptank.cli.options import add_engine, add_loop, add_report, add_target, keywords
+from hoptank.cli.outcome import Outcome, reporting
 from hoptank.designs.design import Design
 from hoptank.sim.progress import Progress
 
@@ -15,13 +14,11 @@ def configure(parser: ArgumentParser) -> None:
     add_engine(parser, default="reference")
     add_loop(parser)
     add_report(parser)
-    parser.add_argument(
-        "--optimum", type=float, metavar="VALUE", help="the best objective, if known, to count successes"
-    )
+    add_target(parser, "the best objective, if known, to count successes")
 
 
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     with reporting(args) as report:
-        solution = solve(design, progress=progress, **ensemble(args))
+        solution = solve(design, progress=progress, **keywords(args, "runs", "engine", "loop", "optimum"))
         report(solution)
     return Outcome(str(solution), solution.as_dict())

@@ -6,12 +6,13 @@ from typing import Any
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.values import choice
-from hoptank.cli.options import add_engine, add_loop, add_target, ensemble, setting, setting_value
-from hoptank.cli.outcome import Outcome, output_file
-from hoptank.cli.report import add_report, reporting
+from hoptank.cli import options
+from hoptank.cli.options import add_file, add_share, keywords, setting, setting_value
+from hoptank.cli.outcome import Outcome, output_file, reporting
 from hoptank.designs.design import Design
 from hoptank.output import refuse_duplicates
 from hoptank.sim.progress import Progress
+from hoptank.sweeping.sweep import sweep
 
 _PLOTS = ("png", "svg", "pdf")
 
@@ -29,60 +30,31 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--boards", type=int, metavar="N", help="at each point (default: 32, or 8 on ngspice)")
     add("--runs", type=int, metavar="K", help="of each board (default: 32, or 2 on ngspice)")
-    add_engine(parser, default="reference")
-    add_loop(parser)
-    add_report(parser)
-    add_target(parser)
-    add("--within", type=setting_value, metavar="SHARE", help="how far short of it a success may fall")
-    add(
-        "--min-success",
-        type=setting_value,
-        metavar="SHARE",
-        help="of its runs that a working board wins (default: one run)",
-    )
-    add(
-        "--goal", type=setting_value, default=0.9, metavar="SHARE", help="the yield to aim for (default: 0.9)"
-    )
-    add("-o", "--table", type=Path, metavar="FILE", help="write the table as CSV")
-    add("--plot", type=Path, metavar="FILE", help=f"draw it, as {', '.join(_PLOTS)}")
-    add(
-        "--store",
-        type=Path,
-        metavar="FILE",
-        help="where finished runs are kept (default: PROBLEM.sweep, here)",
-    )
+    options.add_engine(parser, default="reference")
+    options.add_loop(parser)
+    options.add_report(parser)
+    options.add_target(parser)
+    add_share(parser, "--within", "how far short of it a success may fall")
+    add_share(parser, "--min-success", "of its runs that a working board wins (default: one run)")
+    add_share(parser, "--goal", "the yield to aim for (default: 0.9)")
+    add_file(parser, "-o", "--table", help="write the table as CSV")
+    add_file(parser, "--plot", help=f"draw it, as {', '.join(_PLOTS)}")
+    add_file(parser, "--store", help="where finished runs are kept (default: PROBLEM.sweep, here)")
     places = parser.add_mutually_exclusive_group()
     places.add_argument("--workers", type=int, metavar="N", help="local processes (default: one a core)")
     places.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
 def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
-    from hoptank.sweeping.sweep import sweep
-
     if len(vary := dict(args.vary)) < len(args.vary):
         raise InputError("--vary names a key twice; give all its values in one list")
     store = args.store or Path(f"{Path(args.problem).name}.sweep")
     refuse_duplicates(store, args.table, args.plot, args.report)
     kind = args.plot and choice("the plot's extension", args.plot.suffix[1:], _PLOTS)
-    with (
-        output_file(args.table) as table,
-        output_file(args.plot) as plot,
-        reporting(args) as report,
-    ):
-        result = sweep(
-            design,
-            vary or None,
-            boards=args.boards,
-            within=args.within,
-            min_success=args.min_success,
-            goal=args.goal,
-            store=store,
-            workers=args.workers,
-            scheduler=args.scheduler,
-            settings=args.settings,
-            progress=progress,
-            **ensemble(args),
-        )
+    given = keywords(args, "runs", "engine", "loop", "optimum", "boards", "workers", "scheduler")
+    given |= keywords(args, "within", "min_success", "goal", "settings")
+    with output_file(args.table) as table, output_file(args.plot) as plot, reporting(args) as report:
+        result = sweep(design, vary or None, store=store, progress=progress, **given)
         report(result)
         if table:
             table.write(result.csv())

@@ -122,8 +122,9 @@ def test_what_only_an_energy_may_hold(text, reason):
 
 def test_a_users_own_variable_wins_over_a_constant():
     assert parse_polynomial("2*pi + e*exp", {"pi": 0, "e": 1, "exp": 2}, 2) == {(0,): 2, (1, 2): 1}
-    with pytest.raises(ht.InputError, match="'e' is not a variable"):
-        parse_polynomial("2*e", {"E": 0}, 2)
+    for neighbour in "EdDf":
+        with pytest.raises(ht.InputError, match="'e' is not a variable"):
+            parse_polynomial("2*e", {neighbour: 0}, 2)
 
 
 def test_a_constraint_has_the_same_grammar():

@@ -1,6 +1,9 @@
-"""Tables as plain text."""
+"""Tables and quantities, as plain text."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from quantiphy import Quantity
 
 
 def aligned(
@@ -20,3 +23,9 @@ def aligned(
     cells = [["-" * width for width in widths], *rows]
     table = tabulate(cells, tablefmt=style, colalign=sides, disable_numparse=True, preserve_whitespace=True)
     return table.split("\n")[1:]
+
+
+@lru_cache(maxsize=4096)
+def engineering(value: float, unit: str = "") -> str:
+    """Three digits and a prefix: `4.99k`, or with a unit `4.99 ms`."""
+    return str(Quantity(value, unit).render(prec=2))
