@@ -73,3 +73,12 @@ def test_no_imports_form_a_circle():
 def test_no_folder_is_crowded():
     counts = Counter(path.parent for path in FILES if path.name != "__init__.py")
     assert {folder: count for folder, count in counts.items() if count > MOST_FILES} == {}
+
+
+def test_the_manual_lists_every_folder_and_names_only_files_that_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    rows = re.findall(r"^\| `([\w/]+)/` \|.*\|(.*)\|$", page, re.MULTILINE)
+    assert sorted(Path(folder) for folder, _ in rows) == FOLDERS
+    named = [f"{folder}/{name}" for folder, cell in rows for name in re.findall(r"`(.+?)`", cell)]
+    named += re.findall(r"`(\w+/[\w/]+\.pyi?)`", page)
+    assert [name for name in named if not (ROOT / name).is_file()] == []

@@ -29,9 +29,7 @@ def add_report(parser: ArgumentParser) -> None:
 
 
 def add_loop(parser: ArgumentParser) -> None:
-    summary = (
-        "open the loop between the amplifiers and the crossbar in ngspice (default: where that is faster)"
-    )
+    summary = "open partitions the deck between amplifiers and crossbar (default: where that is faster)"
     parser.add_argument("--loop", choices=LOOPS, default="auto", help=summary)
 
 

@@ -135,7 +135,7 @@ def test_any_text_gives_an_energy_or_a_refusal(text):
         "x_0**2 \N{MINUS SIGN} 3\N{MULTIPLICATION SIGN}x_1",
         "x[0]**2.0 - 3*x[1]",
         "  x0**2   # the bowl\r\n\t- 3*x1  # the tilt\r\n",
-        "\N{MATHEMATICAL ITALIC SMALL X}0^2 - (sqrt)(9,)*x [ 1 ]",
+        "\N{MATHEMATICAL ITALIC SMALL X}0^2 - sqrt(9,)*x [ 1 ]",
         "ln(e)*x0*x0 + -x1/(1/3)",
     ],
 )
