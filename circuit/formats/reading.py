@@ -26,10 +26,9 @@ class Reading:
         return asdict(self)
 
     def __str__(self) -> str:
-        size = ", ".join(
-            f"{count:,} {things[: -1 if count == 1 else None]}" for things, count in self.size.items()
-        )
-        text = f"Read {self.file} as {self.problem}: {size}."
+        counts = [f"{count:,} {things[: -1 if count == 1 else None]}" for things, count in self.size.items()]
+        size = f": {', '.join(counts)}" if counts else ""
+        text = f"Read {self.file} as {self.problem}{size}."
         if self.columns:
             text += f" Columns: {', '.join(f'{role} = {heading!r:.40}' for role, heading in self.columns.items())}."
         if self.ignored:

@@ -130,9 +130,10 @@ class Problem(ABC):
         """What to call the problem when a file is read as one, and how many of each thing it has."""
         return type(self).__name__, {}
 
-    def with_options(self, **options: Any) -> Self:
-        """The problem after a change to its sense or to some of its `options`."""
-        return replace(self, **options)
+    def afresh(self) -> Self:
+        """The problem with its `retry_fields` at their defaults, since they don't hold for a changed problem."""
+        learnt = [name for name in self.retry_fields if getattr(self, name)]
+        return replace(self, **{name: getattr(type(self), name) for name in learnt}) if learnt else self
 
     def violation(self, answer: Answer) -> Violation | None:
         """The worst that a valid answer breaks a constraint by, where constraints may give."""

@@ -1,7 +1,7 @@
 """Every problem, under the names that a user can ask for it by: a key, a `--format` and a built-in."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import combinations
 
 import numpy as np
@@ -19,8 +19,7 @@ from hoptank.circuit.problems.programs.linear_program import LinearProgram
 from hoptank.circuit.problems.sat import Sat
 from hoptank.circuit.problems.tours.tsp import Tour
 
-#: Each one's first argument is the key that selects it in a `[problem]` table or an `.npz` file. The first key
-#: found wins, so a problem stands before any whose key is one of its other arguments.
+#: Each one's first argument is the key that selects it in a `[problem]` table or an `.npz` file.
 PROBLEMS: tuple[Callable[..., Problem], ...] = (
     Tour.through, Tour, MaxCut, Ising, BoxQP, Colouring, Assignment, Sat, Memory, Converter, LinearProgram,
     Constrained, Qubo,
@@ -51,6 +50,13 @@ _CLAUSES = (
     (1, 2, -3), (-1, 3, 4), (-2, -4, 5), (2, 3, -5), (-1, -2, 6), (1, -4, -6),
     (3, 5, 6), (-3, -5, -6), (-2, -3, 4), (1, 4, -5), (-1, 2, -6), (2, -4, 5),
 )  # fmt: skip
+
+
+def selecting_key(keys: Collection[str]) -> str | None:
+    """The one of `keys` that selects a problem. One that is a further argument of another problem gives way."""
+    found = [key for key in BY_KEY if key in keys]
+    further = {name for key in found for name in inspect.signature(BY_KEY[key]).parameters if name != key}
+    return next((key for key in found if key not in further), None)
 
 
 def _moebius_ladder() -> Problem:

@@ -10,7 +10,7 @@ from hoptank.circuit.errors import InputError, located
 from hoptank.circuit.model.energy import Energy, Penalty, Quadratic
 from hoptank.circuit.model.schedule import KINDS, Schedule
 from hoptank.circuit.problems.problem import Problem
-from hoptank.circuit.problems.registry import BY_KEY
+from hoptank.circuit.problems.registry import BY_KEY, selecting_key
 from hoptank.circuit.values import alternatives, choice
 from hoptank.designs.design import Design
 from hoptank.designs.fingerprint import fingerprint
@@ -80,8 +80,7 @@ def revised(source: Design | Problem, tables: Table) -> Design:
 
 def problem_from(table: Any) -> Problem:
     """The problem that a `[problem]` table states. Its kind follows from its keys."""
-    key = next((key for key in BY_KEY if key in check_keys(table, table, "problem")), None)
-    if key is None:
+    if (key := selecting_key(check_keys(table, table, "problem"))) is None:
         raise InputError(f"problem needs one of the keys file, {', '.join(BY_KEY)}")
     return _built(BY_KEY[key], table, "problem")
 
@@ -95,16 +94,16 @@ def _with_problem_changed(source: Design | Problem, table: Any) -> Design:
         raise InputError("this design is a bare energy, so it has no problem to change")
     changed = set(check_keys(table, ("sense", *_SCORING, *problem.options), "problem"))
     with located("problem."):
-        posed = problem.with_options(**table) if changed - {*_SCORING} else replace(problem, **table)
-    if posed.sense == problem.sense:
-        changed.discard("sense")
+        posed = replace(problem, **table)
+        if posed.sense == problem.sense:
+            changed.discard("sense")
+        if rebuilt := changed - {*_SCORING}:
+            posed = posed.afresh()
     if "optimum" not in changed and changed - {"tolerance", *problem.network_options}:
         posed = replace(posed, optimum=None)
     if isinstance(source, Problem):
         return Design.of(posed)
-    if changed - {*_SCORING}:
-        return refitted(source, posed)
-    return replace(source, problem=posed, encoded=posed)
+    return refitted(source, posed) if rebuilt else replace(source, problem=posed, encoded=posed)
 
 
 def up_to_date(design: Design) -> Design:
@@ -113,7 +112,10 @@ def up_to_date(design: Design) -> Design:
     if old is None or new is None or old is new:
         return design
     before, after = (fingerprint(replace(each, optimum=None, tolerance=None)) for each in (old, new))
-    return design if before == after else refitted(design, new)
+    if before == after:
+        return design
+    inherited = all(getattr(new, name) is getattr(old, name, ...) for name in new.retry_fields)
+    return refitted(design, new.afresh() if inherited else new)
 
 
 def refitted(design: Design, problem: Problem) -> Design:

@@ -146,6 +146,51 @@ def test_a_retry_keeps_edits_made_in_python():
     assert (used.anneal.duration, used.anneal.jitter, used.circuit.time_unit) == (777, 0.7, 0.5)
 
 
+@pytest.fixture(scope="module")
+def rescaled():
+    """The optimum is 118.5, at x = 32.5, z = 17.5 and y = 1."""
+    wide = {"real": [-1e9, 1e9]}
+    constraints = ["x + z >= 50", "x - z <= 10 + 5*y"]
+    problem = ht.Constrained({"x": wide, "z": wide, "y": "binary"}, "2*x + 3*z + y", constraints)
+    solution = ht.solve(problem, runs=8)
+    assert solution.problem.readings
+    return solution
+
+
+@pytest.mark.parametrize(
+    "changes", [{"sense": "min"}, {"optimum": 118.5}, {"sense": "min", "tolerance": 0.1}]
+)
+def test_a_rescaled_network_is_decoded_with_its_own_scales(rescaled, changes):
+    design, ends = rescaled.design, rescaled.trace.final[rescaled.runs.index(rescaled.best)]
+    by_settings = ht.load(design, settings={f"problem.{key}": value for key, value in changes.items()})
+    in_python = ht.load(replace(design, problem=replace(design.problem, **changes)))
+    for each in (by_settings, in_python):
+        assert each.energy is design.energy
+        assert each.problem.decode(ends).objective == pytest.approx(118.5, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"sense": "max"},
+        {"slack": 1e-3},
+        {"objective": "x", "constraints": ["x + z >= 5e6", "z <= 1e6*y"]},
+        {"variables": {"x": {"real": [0, 9]}, "y": "binary"}, "objective": "x*y", "constraints": []},
+    ],
+)
+def test_a_changed_program_is_scaled_as_if_it_had_never_been_solved(rescaled, changes):
+    design = rescaled.design
+    expected = ht.netlist(replace(design.problem, readings=(), **changes)).text
+    assert ht.netlist(replace(design, problem=replace(design.problem, **changes))).text == expected
+    assert ht.netlist(design, settings={f"problem.{k}": v for k, v in changes.items()}).text == expected
+
+
+def test_a_changed_graph_is_not_held_to_the_colours_that_were_tried_on_the_old_one():
+    design = ht.load(ht.Colouring(np.roll(np.eye(6), 1, axis=1) + np.roll(np.eye(6), -1, axis=1), trying=2))
+    complete = replace(design, problem=replace(design.problem, edges=1 - np.eye(6)))
+    assert ht.solve(complete, runs=8).best.objective == 6
+
+
 def test_a_problem_replaced_in_python_gets_its_own_network():
     design = ht.load("knapsack5")
     assert (

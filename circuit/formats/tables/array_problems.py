@@ -11,7 +11,7 @@ from hoptank.circuit.errors import InputError
 from hoptank.circuit.formats.tables.distances import tour_from
 from hoptank.circuit.model.energy import Quadratic
 from hoptank.circuit.problems.problem import Problem
-from hoptank.circuit.problems.registry import BY_FORMAT, BY_KEY
+from hoptank.circuit.problems.registry import BY_FORMAT, BY_KEY, selecting_key
 
 Stated: TypeAlias = Problem | Quadratic
 
@@ -27,7 +27,7 @@ def from_arrays(arrays: Mapping[str, Any], format: str | None) -> Stated:
     if "linear" in named and "matrix" in named:
         named["quadratic"] = named.pop("matrix")
     makers: dict[str, Callable[..., Stated]] = {"coupling": Quadratic, **BY_KEY}
-    key = next((key for key in makers if key in named), None)
+    key = "coupling" if "coupling" in named else selecting_key(named)
     if len(named) == 1 and (format or key in (None, "distances") or "matrix" in arrays):
         format = format or ("tour" if key == "distances" else None)
         return from_matrix(next(iter(named.values())), format)

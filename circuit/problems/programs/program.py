@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -70,6 +70,9 @@ class BaseProgram(Problem):
         set_fields(self, strictness=values.positive("strictness", self.strictness))
         if not 1e-9 <= values.number("slack", self.slack) <= 0.5:
             raise InputError(f"slack is {self.slack}; expected 1e-9 to 0.5, where 0.05 is 5%")
+        # `replace` carries the readings over even to a program with other variables.
+        if self.readings and self.readings[0].shape[1] != self._form.size:
+            set_fields(self, readings=())
         self._network  # noqa: B018  (choosing it checks the statement)
 
     @abstractmethod
@@ -107,10 +110,6 @@ class BaseProgram(Problem):
                 solution = [int(v) if exact else v for v, exact in zip(y.tolist(), whole, strict=True)]
                 return Answer(True, self._value(y) + 0.0, solution, y)
         return Answer(valid=False, reading=readings[-1])
-
-    def with_options(self, **options: Any) -> Self:
-        # Where the old program's runs ended says nothing of the new one.
-        return replace(self, **options, readings=())
 
     def violation(self, answer: Answer) -> Violation | None:
         if not (answer.valid and self.continuous and len(self._form.limits)):

@@ -3,11 +3,14 @@
 import inspect
 from dataclasses import dataclass
 
+import numpy as np
+import pytest
+
 import hoptank
 from hoptank.circuit.formats.foreign import refuse_foreign
 from hoptank.circuit.formats.registry import READERS
 from hoptank.circuit.formats.tables.array_problems import MEANINGS
-from hoptank.circuit.problems.registry import BY_KEY, PROBLEMS
+from hoptank.circuit.problems.registry import BY_KEY, PROBLEMS, selecting_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +27,32 @@ class Verdicts(hoptank.Problem):
         return hoptank.Answer(True, float((x > 0).sum()), ["pass" if each > 0 else "fail" for each in x])
 
 
-def test_every_problem_is_public_and_selected_by_the_keys_that_it_needs():
-    for make in PROBLEMS:
-        parameters = inspect.signature(make).parameters
-        needed = [name for name, each in parameters.items() if each.default is each.empty]
-        assert BY_KEY[next(key for key in BY_KEY if key in needed)] == make
-        assert make.__qualname__.partition(".")[0] in hoptank.__all__
+@pytest.mark.parametrize("make", PROBLEMS)
+def test_every_problem_is_public_and_selected_whichever_of_its_keys_are_given(make):
+    parameters = inspect.signature(make).parameters
+    needed = [name for name, each in parameters.items() if each.default is each.empty]
+    for keys in (parameters, *([*needed, name] for name in parameters)):
+        assert BY_KEY[selecting_key(keys)] == make
+    assert make.__qualname__.partition(".")[0] in hoptank.__all__
+
+
+def test_a_linear_program_with_a_quadratic_term_is_no_boxqp(tmp_path):
+    """y^2 - 4y is least at 2, which y >= 3 rules out."""
+    keys = {"cost": [-4], "matrix": [[1]], "bounds": [3], "quadratic": [[1]]}
+    (tmp_path / "p.toml").write_text("[problem]\n" + "".join(f"{k} = {v}\n" for k, v in keys.items()))
+    np.savez(tmp_path / "p.npz", **keys)
+    for name in ("p.toml", "p.npz"):
+        assert hoptank.solve(tmp_path / name).best.objective == pytest.approx(-3, rel=1e-3)
+
+
+def test_a_tour_keeps_its_distances_where_it_also_has_points(tmp_path):
+    np.savez(tmp_path / "t.npz", distances=7 * (1 - np.eye(3)), points=[[0, 0], [0, 1], [1, 0]])
+    assert hoptank.load(tmp_path / "t.npz").problem.length([1, 2, 3]) == 21
+
+
+def test_a_problem_that_states_no_size_is_only_named(tmp_path):
+    np.savez(path := tmp_path / "m.npz", patterns=[[1, 0, 1]], cue=[1, 0, 0])
+    assert str(hoptank.load(path).reading) == f"Read {path} as Memory."
 
 
 def test_a_format_has_words_of_its_own_and_is_not_refused_as_foreign():
