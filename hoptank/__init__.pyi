@@ -11,7 +11,7 @@ from .api.theory import energy_range as energy_range, fokker_planck as fokker_pl
 from .api.theory import spectral_gap as spectral_gap, theorem_conditions as theorem_conditions
 from .circuit.board.layout import Board as Board
 from .circuit.errors import DesignNote as DesignNote, InputError as InputError
-from .circuit.formats.files import read_tour as read_tour
+from .circuit.formats.tsplib import read_tour as read_tour
 from .circuit.model.energy import Penalty as Penalty, Quadratic as Quadratic
 from .circuit.model.model import Anneal as Anneal
 from .circuit.model.neuron import Neuron as Neuron

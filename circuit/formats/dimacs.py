@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from hoptank.circuit.errors import InputError
 from hoptank.circuit.formats.entries import declared_count, declared_size, mirrored, read_entries
-from hoptank.circuit.formats.text import Row, integer, rows
+from hoptank.circuit.formats.text import Row, bad_line, integer, rows
 from hoptank.circuit.problems.graphs.colouring import Colouring
 from hoptank.circuit.problems.ising import Qubo
 from hoptank.circuit.problems.sat import Sat
@@ -30,22 +29,18 @@ def parse_cnf(text: str) -> Sat:
         for literal in (integer(field, line, "a literal", -size, size) for field in fields):
             # SATLIB's files end with a stray 0.
             if len(clauses) == declared and literal:
-                raise InputError(f"line {line}: there are more than the {declared:,} clauses of the header")
+                raise bad_line(line, f"there are more than the {declared:,} clauses of the header")
             if literal:
                 clause.append(literal)
             elif len(clauses) < declared:
                 if not clause:
-                    raise InputError(
-                        f"line {line}: clause {len(clauses) + 1} is empty, so nothing satisfies it"
-                    )
+                    raise bad_line(line, f"clause {len(clauses) + 1} is empty, so nothing satisfies it")
                 clauses.append(clause)
                 clause = []
     if clause:
-        raise InputError(f"line {line}: the file ends inside clause {len(clauses) + 1}; end it with 0")
-    if len(clauses) < declared:
-        raise InputError(
-            f"line {line}: the file ends after {len(clauses):,} clauses, but its header says {declared:,}"
-        )
+        raise bad_line(line, f"the file ends inside clause {len(clauses) + 1}; end it with 0")
+    if (found := len(clauses)) < declared:
+        raise bad_line(line, f"the file ends after {found:,} clauses, but its header says {declared:,}")
     return Sat(clauses, size)
 
 
@@ -63,17 +58,15 @@ def _opened(text: str, form: str, *kinds: str) -> tuple[int, list[str], Iterator
     """The number and the values of the `p` line, and the rows after it."""
     # Comments go first, since one may hold anything, even the word EOF.
     bare = "\n".join("" if line.lstrip(' \t"')[:1] in ("c", "C") else line for line in text.split("\n"))
-    lines = dropwhile(
-        lambda row: row[1][0].lower() not in ("p", "e") and not is_number(row[1][0]), rows(bare)
-    )
+    lines = dropwhile(lambda row: not (row[1][0].lower() in ("p", "e") or is_number(row[1][0])), rows(bare))
     line, fields = next(lines, (1, []))
     if len(fields) != len(form.split()) or fields[0].lower() != "p" or fields[1].lower() not in kinds:
-        raise InputError(f"line {line}: expected `{form}` before any data, found {' '.join(fields)[:40]!r}")
+        raise bad_line(line, f"expected `{form}` before any data, found {' '.join(fields)[:40]!r}")
     return line, fields[2:], lines
 
 
 def _edge(row: Row) -> Row:
     line, fields = row
     if fields[0].lower() != "e" or len(fields) < 3:
-        raise InputError(f"line {line}: expected `e NODE NODE`, found {' '.join(fields)[:40]!r}")
+        raise bad_line(line, f"expected `e NODE NODE`, found {' '.join(fields)[:40]!r}")
     return line, fields[1:]

@@ -26,9 +26,8 @@ def is_dimod_model(source: Any) -> bool:
 def from_dimod(model: Any) -> Problem:
     """A binary, a general or a linearly constrained quadratic model, with its variables' own labels."""
     dimod = sys.modules["dimod"]
-    if not isinstance(
-        model, dimod.BinaryQuadraticModel | dimod.QuadraticModel | dimod.ConstrainedQuadraticModel
-    ):
+    supported = dimod.BinaryQuadraticModel | dimod.QuadraticModel | dimod.ConstrainedQuadraticModel
+    if not isinstance(model, supported):
         raise InputError(
             f"dimod's {type(model).__name__} is not supported; pass a BinaryQuadraticModel, a QuadraticModel"
             " or a ConstrainedQuadraticModel"

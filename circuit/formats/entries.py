@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from scipy import sparse
 
-from hoptank.circuit.errors import InputError
-from hoptank.circuit.formats.text import Row, integer, real
+from hoptank.circuit.formats.text import Row, bad_line, integer, real
 from hoptank.circuit.values import MAX_COUPLINGS, MAX_NEURONS, Matrix, as_matrix, is_number
 
 
@@ -47,23 +46,18 @@ def read_entries(
         columns = columns or len(fields)
         if len(fields) != columns or columns not in (2, 3):
             wanted = "`i j`" if columns == 2 else "`i j value`"
-            raise InputError(f"line {line}: expected {wanted}, found {len(fields)} fields")
+            raise bad_line(line, f"expected {wanted}, found {len(fields)} fields")
         i, j = (integer(fields[k], line, "an index", base, base + shape[k] - 1) - base for k in (0, 1))
         place, value = (i, j) if directed or i < j else (j, i), real(fields[2], line) if columns == 3 else 1.0
         repeated = repeated or (line if place in entries else 0)
-        if entries.setdefault(place, value) != value:
-            raise InputError(
-                f"line {line}: entry {i + base} {j + base} is {value:g} here but {entries[place]:g} earlier"
-            )
+        if (earlier := entries.setdefault(place, value)) != value:
+            raise bad_line(line, f"entry {i + base} {j + base} is {value:g} here but {earlier:g} earlier")
         listed += 1
     if declared not in (listed, len(entries)):
-        raise InputError(
-            f"line {line}: the list ends after {listed:,} entries, but its header says {declared:,}"
-        )
+        raise bad_line(line, f"the list ends after {listed:,} entries, but its header says {declared:,}")
     if declared != len(entries) and not repeats:
-        raise InputError(
-            f"line {repeated}: this pair was listed before, and might count once or twice; list it once, with its total"
-        )
+        remedy = "list it once, with its total"
+        raise bad_line(repeated, f"this pair was listed before, and might count once or twice; {remedy}")
     return as_matrix(entries, shape)
 
 

@@ -5,7 +5,6 @@ Most formats hold one kind of problem. A table of numbers could be several, and 
 
 import re
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +18,7 @@ from hoptank.circuit.formats.tables.array_problems import MEANINGS, Stated
 from hoptank.circuit.formats.tables.headings import named_columns
 from hoptank.circuit.formats.tables.sheet import parse_sheet
 from hoptank.circuit.formats.tables.sheet_problems import from_sheet
-from hoptank.circuit.formats.tsplib import parse_tour
-from hoptank.circuit.inputs import decoded, read_bytes, read_text
+from hoptank.circuit.inputs import decoded, read_bytes
 from hoptank.circuit.problems.ising import Qubo
 from hoptank.circuit.problems.problem import MAXIMISE, Problem
 from hoptank.circuit.values import choice, whole
@@ -60,18 +58,17 @@ def read_problem(
             layout = _layout(text := decoded(content), layout, format, tabular=bool(named))
         if layout == "csv":
             stated, used, ignored = from_sheet(parse_sheet(text, named.values()), meaning, named)
-            return _instance([stated], instance, path), _reading(path, stated, used, ignored)
-        if named:
+            found = [stated]
+        elif named:
             raise InputError("columns is for CSV files, and this is none")
-        stated = _instance(_parsed(content if binary else text, layout, meaning, sense), instance, path)
-    return stated, _reading(path, stated)
-
-
-def read_tour(path: str | Path) -> list[int]:
-    """The cities of a TSPLIB `.tour` file, in order. `Tour.length` measures them."""
-    text = read_text(Path(path))
-    with located(f"{path}: "):
-        return parse_tour(text)
+        else:
+            found, used, ignored = _parsed(content if binary else text, layout, meaning, sense), {}, ()
+        if instance is None and len(found) > 1:
+            note = f"{path} holds {len(found)} problems, and this is the first"
+            warnings.warn(f"{note}; --set problem.instance=2 is the next", DesignNote, stacklevel=2)
+        stated = found[whole("instance", 1 if instance is None else instance, 1, len(found)) - 1]
+    kind, size = stated.describe() if isinstance(stated, Problem) else ("coupling", {"neurons": stated.size})
+    return stated, Reading(str(path), kind, size, used, ignored)
 
 
 def _layout(text: str, suffix: str, format: str | None, tabular: bool) -> str:
@@ -99,7 +96,7 @@ def _layout(text: str, suffix: str, format: str | None, tabular: bool) -> str:
     raise InputError(f"can't tell the format from the name; give --format, one of {', '.join(FORMATS)}")
 
 
-def _parsed(content: Any, layout: str, format: str | None, sense: Any) -> Sequence[Stated]:
+def _parsed(content: Any, layout: str, format: str | None, sense: Any) -> list[Stated]:
     if layout == "graph or triples":
         if parse_edge_list(content)[0].diagonal().any():
             raise InputError(
@@ -116,21 +113,6 @@ def _parsed(content: Any, layout: str, format: str | None, sense: Any) -> Sequen
             " OR-Library's are; give --minimise or --maximise, or the setting problem.sense"
         )
     return [Qubo(matrix, sense=sense or MAXIMISE) for matrix in matrices]
-
-
-def _instance(found: Sequence[Stated], instance: Any, path: Path) -> Stated:
-    if instance is None and len(found) > 1:
-        warnings.warn(
-            f"{path} holds {len(found)} problems, and this is the first; --set problem.instance=2 is the next",
-            DesignNote,
-            stacklevel=2,
-        )
-    return found[whole("instance", 1 if instance is None else instance, 1, len(found)) - 1]
-
-
-def _reading(path: Path, stated: Stated, *columns: Any) -> Reading:
-    kind, size = stated.describe() if isinstance(stated, Problem) else ("coupling", {"neurons": stated.size})
-    return Reading(str(path), kind, size, *columns)
 
 
 def _has_line(text: str, start: str) -> bool:

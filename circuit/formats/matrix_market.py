@@ -8,7 +8,7 @@ from scipy import sparse
 
 from hoptank.circuit.errors import InputError, located
 from hoptank.circuit.formats.entries import declared_count, declared_size, mirrored, read_entries
-from hoptank.circuit.formats.text import expect_row, numbers, numeric_rows
+from hoptank.circuit.formats.text import bad_line, expect_row, numbers, numeric_rows
 from hoptank.circuit.values import MAX_COUPLINGS, Matrix, choice
 
 _BANNER = "%%matrixmarket"
@@ -23,15 +23,13 @@ def parse_matrix_market(text: str) -> Matrix:
     shape = declared_size(sizes[0], line, "rows"), declared_size(sizes[1], line, "columns")
     general = symmetry == "general"
     if not general and shape[0] != shape[1]:
-        raise InputError(f"line {line}: a symmetric matrix can't be {shape[0]} by {shape[1]}")
+        raise bad_line(line, f"a symmetric matrix can't be {shape[0]} by {shape[1]}")
     if listed:
         declared = declared_count(sizes[2], line, "entries")
         entries = read_entries(lines, shape, declared, line, directed=general, weighted=field != "pattern")
         return entries if general else mirrored(entries)
     if shape[0] * shape[1] > MAX_COUPLINGS:
-        raise InputError(
-            f"line {line}: {shape[0]:,} by {shape[1]:,} is over the limit of {MAX_COUPLINGS:,} entries"
-        )
+        raise bad_line(line, f"{shape[0]:,} by {shape[1]:,} is over the limit of {MAX_COUPLINGS:,} entries")
     count = shape[0] * shape[1] if general else shape[0] * (shape[0] + 1) // 2
     values = np.fromiter(numbers(lines, count, "entries", line), float)
     # The values run down each column in turn.

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from hoptank.circuit.errors import DesignNote, InputError, located
 from hoptank.circuit.formats.entries import mirrored
+from hoptank.circuit.formats.text import bad_line
 from hoptank.circuit.janitor import watched
 from hoptank.circuit.problems.problem import MAXIMISE, MINIMISE
 from hoptank.circuit.problems.programs.limits import Limits
@@ -37,10 +38,9 @@ def parse_program(text: str, suffix: str) -> Program:
         scratch = Path(folder, f"problem.{suffix}")
         scratch.write_text(text + "\n", encoding="utf-8")
         model = _model(scratch)
-    if suffix == "lp":
-        return _program(model)
-    _check_columns(text, model.lp_.col_names_)
-    return _program(model, maximise=bool(_MAXIMISED.search(text)))
+    if mps := suffix == "mps":
+        _check_columns(text, model.lp_.col_names_)
+    return _program(model, maximise=mps and bool(_MAXIMISED.search(text)))
 
 
 def _model(path: Path) -> Any:
@@ -83,13 +83,13 @@ def _check_columns(text: str, names: list[str]) -> None:
             section = fields[0].upper()
         elif fields and section == "COLUMNS":
             if len(fields) not in (3, 5):
-                raise InputError(f"line {number}: expected a column, then one or two rows with a value each")
+                raise bad_line(number, "expected a column, then one or two rows with a value each")
             declared.add(fields[0])
     for name in (name for name in names if name not in declared):
         raise InputError(f"the column {name!r:.40} is not declared under COLUMNS")
 
 
-def _program(model: Any, maximise: bool = False) -> Program:
+def _program(model: Any, maximise: bool) -> Program:
     lp, hessian = model.lp_, model.hessian_
     size = whole("the number of variables", lp.num_col_, 1, MAX_NEURONS)
     if len(names := lp.col_names_) != size:

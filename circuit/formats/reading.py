@@ -1,7 +1,7 @@
 """What was read from a problem file, so that its user can see that it is what they meant."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 _MOST_SHOWN = 12
@@ -19,8 +19,8 @@ class Reading:
     file: str
     problem: str
     size: Mapping[str, int]
-    columns: Mapping[str, str] = field(default_factory=dict)
-    ignored: tuple[str, ...] = ()
+    columns: Mapping[str, str]
+    ignored: tuple[str, ...]
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

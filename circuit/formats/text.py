@@ -18,6 +18,10 @@ THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 Row: TypeAlias = tuple[int, list[str]]
 
 
+def bad_line(line: int, fault: str) -> InputError:
+    return InputError(f"line {line}: {fault}")
+
+
 def rows(text: str) -> Iterator[Row]:
     """Each line that has any fields, without comments, up to a line that says EOF.
 
@@ -38,9 +42,8 @@ def rows(text: str) -> Iterator[Row]:
 def decimal_point(field: str, line: int) -> str:
     """A number that may have a decimal comma, with a point instead."""
     if THOUSANDS.fullmatch(field):
-        raise InputError(
-            f"line {line}: {field} could be {field.replace(',', '')} or {field.replace(',', '.')}; write one of those"
-        )
+        thousands, decimal = field.replace(",", ""), field.replace(",", ".")
+        raise bad_line(line, f"{field} could be {thousands} or {decimal}; write one of those")
     return _DECIMAL_COMMA.sub(".", field)
 
 
@@ -54,7 +57,7 @@ def expect_row(lines: Iterator[Row], *names: str, last: int = 1) -> Row:
     line, fields = next(lines, (last, []))
     if len(fields) != len(names):
         found = f"{len(fields)} fields" if fields else "no more numbers"
-        raise InputError(f"line {line}: expected {' and '.join(names)}, found {found}")
+        raise bad_line(line, f"expected {' and '.join(names)}, found {found}")
     return line, fields
 
 
@@ -64,17 +67,17 @@ def numbers(lines: Iterable[Row], count: int, what: str, after: int) -> Iterator
     for line, fields in lines:
         found += len(fields)
         if found > count:
-            raise InputError(f"line {line}: there are more than the {count:,} {what} that the header implies")
+            raise bad_line(line, f"there are more than the {count:,} {what} that the header implies")
         yield from (real(field, line) for field in fields)
     if found < count:
-        raise InputError(f"line {line}: the {what} end after {found:,}, but the header implies {count:,}")
+        raise bad_line(line, f"the {what} end after {found:,}, but the header implies {count:,}")
 
 
 def real(field: str, line: int) -> float:
     """A finite number."""
     value = float(field) if is_number(field) else math.nan
     if not math.isfinite(value):
-        raise InputError(f"line {line}: {field[:40]!r} is not a finite number")
+        raise bad_line(line, f"{field[:40]!r} is not a finite number")
     return value
 
 
@@ -82,7 +85,5 @@ def integer(field: str, line: int, what: str, least: int, most: int) -> int:
     """A whole number in a range. Spreadsheets write 3 as 3.0, so that counts."""
     value = real(field, line)
     if not (value.is_integer() and least <= value <= most):
-        raise InputError(
-            f"line {line}: {what} is {field[:40]}; expected a whole number from {least:,} to {most:,}"
-        )
+        raise bad_line(line, f"{what} is {field[:40]}; expected a whole number from {least:,} to {most:,}")
     return int(value)

@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass, field
 from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 
-from hoptank.circuit.errors import InputError, located
+from hoptank.circuit.errors import located
 from hoptank.circuit.formats.tables.distances import refuse_negative
-from hoptank.circuit.formats.text import Row, integer, numbers, real, rows
+from hoptank.circuit.formats.text import Row, bad_line, integer, numbers, real, rows
+from hoptank.circuit.inputs import read_text
 from hoptank.circuit.problems.tours.metrics import TSPLIB_METRICS
 from hoptank.circuit.problems.tours.tsp import MAX_MEASURED, Tour
 from hoptank.circuit.values import Array, choice, is_number
@@ -48,7 +50,7 @@ def parse_tsplib(text: str) -> Tour:
     kind = entries["TYPE"].choice("TYPE", "tsp", "atsp") if "TYPE" in entries else None
     size = _dimension(entries)
     if fixed := entries.get("FIXED_EDGES_SECTION"):
-        raise InputError(f"line {fixed.line}: fixed edges are not supported; remove them to solve without")
+        raise bad_line(fixed.line, "fixed edges are not supported; remove them to solve without")
     metric = _needed(entries, "EDGE_WEIGHT_TYPE").choice("EDGE_WEIGHT_TYPE", "explicit", *TSPLIB_METRICS)
     if metric != "explicit":
         (dimensions,), _ = TSPLIB_METRICS[metric]
@@ -60,23 +62,22 @@ def parse_tsplib(text: str) -> Tour:
     if kind == "tsp" and len(uneven := np.argwhere(np.tril(distances != distances.T))):
         i, j = uneven[0]
         line = [line for line, fields in section.body for _ in fields][i * size + j]
-        raise InputError(
-            f"line {line}: city {i + 1} to {j + 1} is {distances[i, j]:g}, but the way back is"
-            f" {distances[j, i]:g}; write TYPE: ATSP if that is meant"
-        )
+        ways = f"city {i + 1} to {j + 1} is {distances[i, j]:g}, but the way back is {distances[j, i]:g}"
+        raise bad_line(line, f"{ways}; write TYPE: ATSP if that is meant")
     refuse_negative(distances, range(1, size + 1))
     display = entries.get("DISPLAY_DATA_SECTION")
     return Tour(distances, points=list(_cities(display, size, 2).values()) if display else None)
 
 
-def parse_tour(text: str) -> list[int]:
-    """The cities of a `.tour` file's first tour, in order."""
-    entries = _entries(text)
-    section = _needed(entries, "TOUR_SECTION")
-    listed = (integer(city, line, "a city", -1, _LARGEST_LABEL) for line, row in section.body for city in row)
-    order = list(takewhile(lambda city: city != -1, listed))
-    if "DIMENSION" in entries and len(order) != (size := _dimension(entries)):
-        raise InputError(f"line {section.end}: the tour has {len(order):,} cities, but DIMENSION is {size:,}")
+def read_tour(path: str | Path) -> list[int]:
+    """The cities of a TSPLIB `.tour` file's first tour, in order. `Tour.length` measures them."""
+    text = read_text(Path(path))
+    with located(f"{path}: "):
+        section = _needed(entries := _entries(text), "TOUR_SECTION")
+        listed = (integer(k, line, "a city", -1, _LARGEST_LABEL) for line, row in section.body for k in row)
+        order = list(takewhile(lambda city: city != -1, listed))
+        if "DIMENSION" in entries and len(order) != (size := _dimension(entries)):
+            raise bad_line(section.end, f"the tour has {len(order):,} cities, but DIMENSION is {size:,}")
     return order
 
 
@@ -91,21 +92,21 @@ def _entries(text: str) -> dict[str, _Entry]:
             entry = _Entry(line, fields[1:])
             earlier = entries.setdefault(keyword, entry)
             if earlier is not entry and (earlier.body or earlier.words != entry.words):
-                raise InputError(f"line {line}: {keyword} was already given on line {earlier.line}")
+                raise bad_line(line, f"{keyword} was already given on line {earlier.line}")
             current = earlier if keyword.endswith("_SECTION") else None
             if current and entry.words:
                 current.body.append((line, entry.words))
         elif current and any(map(is_number, fields)):
             current.body.append((line, fields))
         elif is_number(keyword) and "DIMENSION" in entries:
-            raise InputError(f"line {line}: these numbers belong to no section, such as NODE_COORD_SECTION")
+            raise bad_line(line, "these numbers belong to no section, such as NODE_COORD_SECTION")
     return entries
 
 
 def _needed(entries: dict[str, _Entry], keyword: str) -> _Entry:
     if keyword not in entries:
         end = max((entry.end for entry in entries.values()), default=1)
-        raise InputError(f"line {end}: the file ends without giving {keyword}")
+        raise bad_line(end, f"the file ends without giving {keyword}")
     return entries[keyword]
 
 
@@ -118,17 +119,14 @@ def _cities(section: _Entry, size: int, dimensions: int) -> dict[int, list[float
     cities: dict[int, list[float]] = {}
     for line, fields in section.body:
         if len(fields) != 1 + dimensions:
-            raise InputError(
-                f"line {line}: expected a city's number and {dimensions} coordinates, found {len(fields)} fields"
-            )
+            expected = f"a city's number and {dimensions} coordinates"
+            raise bad_line(line, f"expected {expected}, found {len(fields)} fields")
         city = integer(fields[0], line, "a city's number", 0, _LARGEST_LABEL)
         place = [real(field, line) for field in fields[1:]]
         if cities.setdefault(city, place) != place:
-            raise InputError(f"line {line}: city {city} already has other coordinates")
+            raise bad_line(line, f"city {city} already has other coordinates")
     if len(cities) != size:
-        raise InputError(
-            f"line {section.end}: the list ends after {len(cities):,} cities, but DIMENSION is {size:,}"
-        )
+        raise bad_line(section.end, f"the list ends after {len(cities):,} cities, but DIMENSION is {size:,}")
     return dict(sorted(cities.items()))
 
 

@@ -97,8 +97,6 @@ def _unit(costs: Array) -> float:
 
     Prohibitive costs, which stand for forbidden pairs, have no effect on it.
     """
-    levels = np.unique(costs[costs > 0])
-    enough = bisect_left(
-        levels, True, key=lambda level: structural_rank(sparse.csr_array(costs <= level)) == min(costs.shape)
-    )
+    levels, pairs = np.unique(costs[costs > 0]), min(costs.shape)
+    enough = bisect_left(levels, pairs, key=lambda level: structural_rank(sparse.csr_array(costs <= level)))
     return float(levels[enough]) if len(levels) else 1.0

@@ -85,13 +85,9 @@ class Problem(ABC):
         )
 
     @property
-    def maximise(self) -> bool:
-        return self.sense == MAXIMISE
-
-    @property
     def sign(self) -> float:
         """What turns the objective into the energy."""
-        return -1.0 if self.maximise else 1.0
+        return -1.0 if self.sense == MAXIMISE else 1.0
 
     @property
     def continuous(self) -> bool:

@@ -54,10 +54,8 @@ class FalseClauses(Energy):
         return sum(products, np.full(outputs.shape[1:], self.offset))[()]
 
     def pull(self, patch: Patch, factor: float = 1.0, gain: Mix | None = None) -> None:
-        half = sparse.eye_array(self.size) / 2
-        falsities = patch.outputs.through(sparse.vstack([-half, half])) + Mix.constant(
-            np.full(2 * self.size, 0.5)
-        )
+        half, halves = sparse.eye_array(self.size) / 2, Mix.constant(np.full(2 * self.size, 0.5))
+        falsities = patch.outputs.through(sparse.vstack([-half, half])) + halves
         first = signal_index(patch.stage(Buses(falsities)))
 
         def formula(signals: Sequence[Any]) -> list[Any]:
@@ -93,10 +91,8 @@ class Sat(Problem):
         most = values.MAX_NEURONS
         if self.variables is not None:
             most = values.whole("variables", self.variables, 1, most)
-        clauses = tuple(
-            _literals(f"clauses[{k}]", clause, most)
-            for k, clause in enumerate(listed("clauses", self.clauses))
-        )
+        stated = listed("clauses", self.clauses)
+        clauses = tuple(_literals(f"clauses[{k}]", clause, most) for k, clause in enumerate(stated))
         highest = max((abs(literal) for clause in clauses for literal in clause), default=1)
         set_fields(self, clauses=clauses, variables=self.variables or highest)
 

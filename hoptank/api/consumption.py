@@ -132,9 +132,7 @@ def power(
     settled = float(np.median([settling_time(circuit, trace.time, x) for x in trace.x]))
     (opamps, multipliers, bias), idle_notes = _quiescent(board)
     success, repeats, success_notes = _success(design, trace.final, optimum, seed, progress)
-    still = (
-        "crosses mid-range again" if model.noisy else f"strays {BAND:.0%} of its range from its last value"
-    )
+    strays = f"strays {BAND:.0%} of its range from its last value"
     return Consumption(
         dissipation_watts=float(resistors),
         drive_watts=float(drive),
@@ -149,7 +147,7 @@ def power(
             *idle_notes,
             f"The runs are of the {circuit.topology} board that `export` lays out, in {board.choices['series'].upper()}"
             f" values. Its time unit is {engineering(seconds, 's')}.",
-            f"A run has settled once no output {still}.",
+            f"A run has settled once no output {'crosses mid-range again' if model.noisy else strays}.",
             *success_notes,
         ),
         engine=engine,

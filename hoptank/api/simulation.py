@@ -50,10 +50,9 @@ def to_pyspice(source: Any, *, seed: int = 0, format: str | None = None, setting
     """The same circuit as `netlist` writes, as a PySpice `Circuit`. `source` may also be what `build` returned."""
     from hoptank.circuit.netlist import pyspice
 
-    circuit = (
-        source if isinstance(source, Circuit) else build(source, seed=seed, format=format, settings=settings)
-    )
-    return pyspice.to_pyspice(replace(circuit, hardware=characterised(circuit.hardware)))
+    if not isinstance(source, Circuit):
+        source = build(source, seed=seed, format=format, settings=settings)
+    return pyspice.to_pyspice(replace(source, hardware=characterised(source.hardware)))
 
 
 def run(
@@ -127,9 +126,8 @@ def check(
     if seed is None:
         seed = deck.header.seed if deck else 0
     if not _FINEST <= number("part_tolerance", part_tolerance) <= _COARSEST:
-        raise InputError(
-            f"part_tolerance is {part_tolerance:g}; expected {_FINEST:g} to {_COARSEST:g}, where 0.05 is 5%"
-        )
+        expected = f"{_FINEST:g} to {_COARSEST:g}, where 0.05 is 5%"
+        raise InputError(f"part_tolerance is {part_tolerance:g}; expected {expected}")
     circuit = builder.build(design.model, characterised(design.circuit), seed=seed)
     if deck:
         circuit = as_written(deck, design.model, circuit)

@@ -110,11 +110,20 @@ class Solution:
     @property
     def remarks(self) -> list[str]:
         """How the runs went, a line each."""
-        tally = (
-            f"{len(self.runs)} run{'s' * (len(self.runs) > 1)} on {self.trace.ran_on}, seed {self.trace.seed},"
-            f" in {self.seconds:.2f} s: {self.valid_share:.0%} valid"
-        )
-        return [*self._violation_lines(), tally, *self._success_lines()]
+        lines, runs, optimum = [], len(self.runs), self.problem.optimum
+        if worst := self.violation:
+            size = f"{worst.amount:.2g}, which is {worst.share:.2g} of that constraint's largest term"
+            lines.append(f"Worst violation: {size if worst.amount else 'none'}")
+        ran = f"{runs} run{'s' * (runs > 1)} on {self.trace.ran_on}, seed {self.trace.seed}"
+        lines.append(f"{ran}, in {self.seconds:.2f} s: {self.valid_share:.0%} valid")
+        if success := self.success:
+            low, high = success.interval
+            share = f"{success.probability:.1%} (95% interval {low:.1%} to {high:.1%})"
+            lines.append(f"Reached the optimum, {optimum:.10g}, in {success.hits} of {runs}: {share}")
+        if times := self.time_to_99:
+            circuit, wall = times["circuit_seconds"], times["wall_seconds"]
+            lines.append(f"Time to 99% success: {circuit:.3g} s of circuit time, {wall:.3g} s of wall time")
+        return lines
 
     def spelt_out(self) -> str:
         """The best solution, or the start of a long one."""
@@ -129,24 +138,3 @@ class Solution:
 
     def __repr__(self) -> str:
         return "\n".join([self.sentence, *[f"  {self.spelt_out()}"] * self.best.valid, *self.remarks])
-
-    def _violation_lines(self) -> list[str]:
-        if (worst := self.violation) is None:
-            return []
-        size = f"{worst.amount:.2g}, which is {worst.share:.2g} of that constraint's largest term"
-        return [f"Worst violation: {size if worst.amount else 'none'}"]
-
-    def _success_lines(self) -> list[str]:
-        if (success := self.success) is None:
-            return []
-        low, high = success.interval
-        lines = [
-            f"Reached the optimum, {self.problem.optimum:.10g}, in {success.hits} of {success.runs}:"
-            f" {success.probability:.1%} (95% interval {low:.1%} to {high:.1%})"
-        ]
-        if times := self.time_to_99:
-            lines.append(
-                f"Time to 99% success: {times['circuit_seconds']:.3g} s of circuit time,"
-                f" {times['wall_seconds']:.3g} s of wall time"
-            )
-        return lines

@@ -10,7 +10,6 @@ from hoptank.api.solution import Solution
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.problems.problem import Answer, Problem
 from hoptank.circuit.values import Array, whole
-from hoptank.designs.design import Design
 from hoptank.designs.effects import prepared
 from hoptank.designs.loading import load
 from hoptank.designs.tables import refitted
@@ -41,9 +40,7 @@ def solve(
     the best answer is returned, with the time that all of them took.
     """
     design = prepared("solve", source, format, settings, engine)
-    problem = design.posed
-    if optimum is not None:
-        problem = replace(problem, optimum=optimum)
+    problem = design.posed if optimum is None else replace(design.posed, optimum=optimum)
     simulator, loop = engine_and_loop(engine, loop)
     if runs is None:
         runs = problem.usual_runs if simulator.SIDE_BY_SIDE else min(problem.usual_runs, _SEPARATE_RUNS)
@@ -63,9 +60,13 @@ def solve(
             seconds += time.perf_counter() - began
         answers, other = aside(partial(_decoded, problem, trace.final))
         tries.append(Solution(runs=answers, problem=problem, design=design, trace=trace, seconds=seconds))
-        if other is None or (refit := _refitted(design, other)) is None:
+        if other is None:
             break
-        problem, design = other, refit
+        try:
+            problem, design = other, load(refitted(design, other))
+        except InputError:
+            # The next network can't keep the user's edits, such as a start for each neuron.
+            break
     best = min(tries, key=lambda each: (problem.rank(each.best), -each.valid_share))
     problem.note_if_beaten([best.best.objective])
     return replace(best, seconds=seconds)
@@ -75,11 +76,3 @@ def _decoded(problem: Problem, ends: Array, _: object) -> tuple[tuple[Answer, ..
     """Each run's answer, and the problem to try next. Either may wait on a digital solver."""
     answers = tuple(map(problem.decode, ends))
     return answers, problem.retry(answers)
-
-
-def _refitted(design: Design, problem: Problem) -> Design | None:
-    """The next network to try, or None if it can't keep the user's edits, such as a start for each neuron."""
-    try:
-        return load(refitted(design, problem))
-    except InputError:
-        return None

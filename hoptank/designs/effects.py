@@ -58,19 +58,15 @@ class _Case:
     @property
     def uses_gamma(self) -> bool:
         """A gamma that the user set to 0 counts too: it is the control of a comparison, not an oversight."""
-        model, revisions = self.design.model, self.design.revisions
-        return model.gamma.peak(model.duration) > 0 or any(
-            "gamma" in each.get("anneal", {}) for each in revisions
-        )
+        model, anneals = self.design.model, (each.get("anneal", {}) for each in self.design.revisions)
+        return model.gamma.peak(model.duration) > 0 or any("gamma" in anneal for anneal in anneals)
 
     @property
     def penalised(self) -> bool:
         problem = self.design.problem
-        return (
-            problem.constrained
-            if isinstance(problem, BaseProgram)
-            else getattr(problem, "preset", "") != "paper"
-        )
+        if isinstance(problem, BaseProgram):
+            return problem.constrained
+        return getattr(problem, "preset", "") != "paper"
 
 
 _OPAMP = "opamp_gain opamp_bandwidth opamp_slew"
@@ -152,9 +148,8 @@ def prepared(
     refuse_idle(command, settings or {}, [design], engine)
     if source is not design:
         anything = _Case(design, _WORK[command] | _ON_ANY_AMPLIFIERS)
-        for key in (
-            f"{name}.{key}" for tables in design.revisions for name in tables for key in tables[name]
-        ):
+        stated = (f"{name}.{key}" for each in design.revisions for name in each for key in each[name])
+        for key in stated:
             if not _at_default(key, design) and (reason := _why_idle(key, anything)):
                 warnings.warn(f"{key} has no effect: {reason}", DesignNote, stacklevel=2)
     return design

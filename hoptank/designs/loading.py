@@ -45,35 +45,25 @@ def load(source: Any, *, format: str | None = None, settings: Mapping[str, Any] 
         format: the problem file's format, where its extension doesn't name one.
         settings: values by `table.key`, such as `{"anneal.duration": 50}`. They override the source's own.
     """
-    if _is_design_file(source, format):
-        text = read_text(protect(Path(source)))
+    settings = settings or {}
+    if isinstance(source, str | os.PathLike) and (format or Path(source).suffix[1:]).lower() == "toml":
+        text, folder = read_text(protect(Path(source))), Path(source).parent
         with located(f"{source}: "):
-            tables = _anchored(_parse(text), Path(source).parent)
-            return _checked(_from_tables(with_settings(tables, settings or {}), Path(source).parent))
-    tables = check_keys(with_settings({}, settings or {}), TABLES, "the design")
-    if any(key_path(name)[:2] == ["problem", "variables"] and key_path(name)[2:] for name in settings or {}):
-        return _with_variables(load(source, format=format), settings or {})
+            return _checked(_from_tables(with_settings(_anchored(_parse(text), folder), settings), folder))
+    tables = check_keys(with_settings({}, settings), TABLES, "the design")
+    if any(path[:2] == ["problem", "variables"] and path[2:] for path in map(key_path, settings)):
+        # A setting for one variable leaves the others as they are.
+        source = load(source, format=format)
+        variables = source.problem.variables if isinstance(source.problem, Constrained) else ()
+        tables = with_settings({"problem": {"variables": {each.name: each for each in variables}}}, settings)
     if isinstance(source, str | os.PathLike):
         return _checked(_named(os.fspath(source), format, Path(), tables))
     return _checked(revised(_as_design(source), tables))
 
 
-def _with_variables(design: Design, settings: Mapping[str, Any]) -> Design:
-    """A setting for one variable leaves the others as they are."""
-    variables = design.problem.variables if isinstance(design.problem, Constrained) else ()
-    tables = {"problem": {"variables": {variable.name: variable for variable in variables}}}
-    return _checked(revised(design, with_settings(tables, settings)))
-
-
 def _checked(design: Design) -> Design:
     design.model  # noqa: B018  (building the model checks the tables against each other)
     return design
-
-
-def _is_design_file(source: Any, format: str | None) -> bool:
-    if not isinstance(source, str | os.PathLike):
-        return False
-    return format.lower() == "toml" if format else Path(source).suffix.lower() == ".toml"
 
 
 def _parse(text: str) -> Table:

@@ -31,9 +31,8 @@ def lowered(value: Any, place: str = "") -> Any:
         return {name: lowered(kind) for name, kind in value.items()}
     table = {str(key).lower(): lowered(item, f"{place}{key}.") for key, item in value.items()}
     if len(table) < len(value):
-        raise InputError(
-            f"{place.rstrip('.') or 'the design'} has the same key twice, in different letter case"
-        )
+        where = place.rstrip(".") or "the design"
+        raise InputError(f"{where} has the same key twice, in different letter case")
     return table
 
 
@@ -118,22 +117,20 @@ def up_to_date(design: Design) -> Design:
     return refitted(design, new.afresh() if inherited else new)
 
 
-def refitted(design: Design, problem: Problem) -> Design:
+def refitted(design: Design, new: Problem) -> Design:
     """The network for another problem, with the same hardware, the same revisions and the same edits made in Python."""
 
     def unedited(posed: Problem) -> Design:
         return reduce(revised, (without(each, "circuit") for each in design.revisions), Design.of(posed))
 
-    before, after = unedited(design.encoded or design.posed), unedited(problem)
+    before, after = unedited(design.encoded or design.posed), unedited(new)
     if fingerprint(design.energy) != fingerprint(before.energy):
         raise InputError(
             "the design's energy is no longer its problem's, so the problem can't be changed under it"
         )
-    parts = {
-        name: replace(getattr(after, name), **_edits(getattr(design, name), getattr(before, name)))
-        for name in ("neuron", "anneal")
-    }
-    return replace(design, energy=after.energy, problem=problem, encoded=problem, **parts)
+    neuron = replace(after.neuron, **_edits(design.neuron, before.neuron))
+    anneal = replace(after.anneal, **_edits(design.anneal, before.anneal))
+    return replace(design, energy=after.energy, neuron=neuron, anneal=anneal, problem=new, encoded=new)
 
 
 def _edits(part: Any, original: Any) -> Table:
@@ -144,11 +141,9 @@ def _edits(part: Any, original: Any) -> Table:
 def energy_from(table: Any, place: str, others: Sequence[str] = ()) -> Energy:
     """The energy that a table states. `others` are keys that would have been read elsewhere."""
     keys = ("coupling", "bias", "offset", "penalties", "expression", "terms", "size", *others)
-    stated = [key for key in ("coupling", "expression", "terms") if key in check_keys(table, keys, place)]
-    if len(stated) != 1:
-        raise InputError(
-            f"{place} needs exactly one of {', '.join(('coupling', 'expression', 'terms', *others[:1]))}"
-        )
+    kinds = ("coupling", "expression", "terms")
+    if len(stated := [key for key in check_keys(table, keys, place) if key in kinds]) != 1:
+        raise InputError(f"{place} needs exactly one of {', '.join((*kinds, *others[:1]))}")
     if stated == ["coupling"]:
         return _built(Quadratic, table, place)
     from hoptank.circuit.model.smooth import Smooth
@@ -189,11 +184,8 @@ def _value(key: str, value: Any, current: Any, place: str) -> Any:
     """A key's value, with the tables in it turned into what they describe."""
     place = f"{place}.{key}"
     if key == "penalties":
-        items = value if isinstance(value, list | tuple) else [value]
-        return [
-            item if isinstance(item, Penalty) else _built(Penalty, item, f"{place}[{k}]")
-            for k, item in enumerate(items)
-        ]
+        listed = enumerate(value if isinstance(value, list | tuple) else [value])
+        return [p if isinstance(p, Penalty) else _built(Penalty, p, f"{place}[{k}]") for k, p in listed]
     if key == "inputs":
         waves = check_keys(value, value, place).items()
         return dict(current) | {

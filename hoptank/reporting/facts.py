@@ -2,6 +2,7 @@
 
 import dataclasses
 import platform
+from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
@@ -21,38 +22,29 @@ from hoptank.sim.ngspice.installation import ngspice_version
 _MOST_WRITTEN_NEURONS = 100
 
 
-def parts(circuit: Circuit) -> list[tuple[str, str]]:
+def parts(circuit: Circuit) -> Iterator[tuple[str, str]]:
     """Each kind of part, with how many there are and their range of values."""
-    scales, leaks = circuit.scales, circuit.leak_ohms[np.isfinite(circuit.leak_ohms)]
+    scales, amplifier = circuit.scales, circuit.hardware.amplifier
+    yield "neurons", f"{circuit.size:,} {circuit.neuron.output}, {circuit.topology}, {amplifier} amplifiers"
     kinds = {
         "capacitors": (circuit.capacitance, "F"),
         "crossbar resistors": (np.concatenate([crossbar.ohms for crossbar in circuit.crossbars]), "Ω"),
-        "leak resistors": (leaks, "Ω"),
+        "leak resistors": (circuit.leak_ohms[np.isfinite(circuit.leak_ohms)], "Ω"),
         "bias currents": (circuit.crossbar.bias_amps[circuit.crossbar.bias_amps != 0], "A"),
     }
+    for name, (values, unit) in kinds.items():
+        if len(values):
+            ends = dict.fromkeys(_si(value, unit) for value in (values.min(), values.max()))
+            yield name, f"{len(values):,}: {' to '.join(ends)}"
     counts = dict.fromkeys((kind.noun for kind in BUILT.values()), 0)
     for stage in circuit.stages:
         counts[stage.noun] += len(stage.ideal)
     counts["behavioural force sources"] = circuit.size * bool(circuit.terms)
     counts["noise sources"] = circuit.size * bool(circuit.noise)
-    seconds = circuit.duration * scales.time_unit
-    return [
-        (
-            "neurons",
-            f"{circuit.size:,} {circuit.neuron.output}, {circuit.topology}, {circuit.hardware.amplifier} amplifiers",
-        ),
-        *(
-            (name, f"{len(values):,}: {_range(values, unit)}")
-            for name, (values, unit) in kinds.items()
-            if len(values)
-        ),
-        *((name, f"{count:,}") for name, count in counts.items() if name and count),
-        (
-            "one unit of time, u and x",
-            ", ".join(map(_si, (scales.time_unit, scales.input_volts, scales.output_volts), "sVV")),
-        ),
-        ("one run", _si(seconds, "s")),
-    ]
+    yield from ((name, f"{count:,}") for name, count in counts.items() if name and count)
+    units = map(_si, (scales.time_unit, scales.input_volts, scales.output_volts), "sVV")
+    yield "one unit of time, u and x", ", ".join(units)
+    yield "one run", _si(circuit.duration * scales.time_unit, "s")
 
 
 def design_text(design: Design) -> str:
@@ -64,16 +56,14 @@ def design_text(design: Design) -> str:
     if model.size <= _MOST_WRITTEN_NEURONS:
         return tomlkit.dumps(_plain({"energy": design.energy} | tables))
     tables["anneal"] = {key: value for key, value in anneal.items() if not isinstance(value, Energy)}
-    return (
-        f"# Energies of {model.size:,} neurons are too large to write here.\n{tomlkit.dumps(_plain(tables))}"
-    )
+    remark = f"# Energies of {model.size:,} neurons are too large to write here.\n"
+    return remark + tomlkit.dumps(_plain(tables))
 
 
 def versions(*, ngspice: bool) -> str:
     found = [f"{name} {version(name)}" for name in ("hoptank", "numpy", "scipy", "numba")]
-    return ", ".join(
-        [*found, f"Python {platform.python_version()}", *([ngspice_version()] if ngspice else [])]
-    )
+    found.append(f"Python {platform.python_version()}")
+    return ", ".join([*found, ngspice_version()] if ngspice else found)
 
 
 def _plain(value: Any) -> Any:
@@ -97,10 +87,6 @@ def _plain(value: Any) -> Any:
 
 def _fields(part: Any) -> dict[str, Any]:
     return {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
-
-
-def _range(values: Any, unit: str) -> str:
-    return " to ".join(dict.fromkeys(_si(value, unit) for value in (values.min(), values.max())))
 
 
 def _si(value: float, unit: str) -> str:

@@ -5,7 +5,7 @@ import hashlib
 import io
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -37,7 +37,7 @@ class Section:
     heading: str
     caption: str = ""
     figure: Figure | None = None
-    table: Sequence[Sequence[str]] = field(default=())
+    table: Sequence[Sequence[str]] = ()
 
 
 def report(
@@ -53,15 +53,14 @@ def report(
     `command` and the files in `inputs` are quoted, for whoever wants to repeat the run.
     """
     if isinstance(result, Verdict):
-        model = result.model
-        design = Design(model.energy, model.neuron, model.anneal, result.hardware)
-        kind, seed, engine, sections = "check", result.seed, "ngspice", _check(result, design)
+        design = replace(Design.of(result.model), circuit=result.hardware)
+        kind, seed, engine, sections = "check", result.seed, "ngspice", [*_check(result, design)]
     elif isinstance(result, Solution):
-        design = result.design
-        kind, seed, engine, sections = "solve", result.trace.seed, result.trace.engine, _solve(result)
+        kind, design, seed, engine = "solve", result.design, result.trace.seed, result.trace.engine
+        sections = [*_solve(result)]
     else:
-        design = result.design
-        kind, seed, engine, sections = "sweep", result.seed, result.engine, _sweep(result)
+        kind, design, seed, engine = "sweep", result.design, result.seed, result.engine
+        sections = [Section("Yield and success", " ".join(result.remarks), result.plot(), result.cells())]
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     environment.filters["image"] = _image
     page = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8")).render(
@@ -105,9 +104,8 @@ def _check(verdict: Verdict, design: Design) -> Iterator[Section]:
     if verdict.histograms:
         yield Section("Samples against the law", f"{verdict.leg('law').detail}.", plot_law(verdict))
     if verdict.problem and verdict.answer and verdict.answer.valid:
-        yield Section(
-            "The answer", "Where ngspice's run ended.", plot_answer(verdict.problem, verdict.answer)
-        )
+        figure = plot_answer(verdict.problem, verdict.answer)
+        yield Section("The answer", "Where ngspice's run ended.", figure)
 
 
 def _solve(solution: Solution) -> Iterator[Section]:
@@ -121,10 +119,6 @@ def _course(design: Design, seed: int) -> Section:
     trace = run(design, engine="reference", samples=_COURSE_SAMPLES, seed=seed)
     caption = "Along one more run of this design, on the reference integrator."
     return Section("Energy and schedules", caption, plot_course(design, trace))
-
-
-def _sweep(sweep: Sweep) -> Iterator[Section]:
-    yield Section("Yield and success", " ".join(sweep.remarks), sweep.plot(), sweep.cells())
 
 
 def _image(figure: Figure) -> str:

@@ -30,13 +30,11 @@ def plot_waveforms(verdict: Verdict, neurons: list[int] | None = None, until: fl
     if recorded is None or verdict.reference is None or verdict.error is None:
         raise InputError(f"this check compared no path: {verdict.sentence}")
     if until is None:
-        until = (
-            _LEGIBLE_TIME_SCALES * measure_rates(model).time_scale if model.noisy and model.steady else np.inf
-        )
+        stationary = model.noisy and model.steady
+        until = _LEGIBLE_TIME_SCALES * measure_rates(model).time_scale if stationary else np.inf
     if neurons is None:
-        neurons = _liveliest(
-            recorded.x[: np.searchsorted(recorded.time, until) + 1], first=verdict.worst_neuron
-        )
+        movement = recorded.x[: np.searchsorted(recorded.time, until) + 1].std(axis=0)
+        neurons = [*dict.fromkeys([verdict.worst_neuron, *np.argsort(-movement).tolist()])][:_MOST_NEURONS]
     errors = {
         "without restarts": (_rms(recorded.x - verdict.reference.x), "silver"),
         "worst neuron": (np.abs(verdict.error).max(axis=1), "tab:orange"),
@@ -54,9 +52,8 @@ def plot_waveforms(verdict: Verdict, neurons: list[int] | None = None, until: fl
         replayed = above.plot(time, (x - verdict.error[shown])[:, neurons], color="black", linewidth=0.6)
         replayed[0].set_label("reference")
         for name, (error, colour) in errors.items():
-            below.semilogy(
-                *_binned(recorded.time[rows[1:]], error[rows[1:]]), color=colour, linewidth=1, label=name
-            )
+            curve = _binned(recorded.time[rows[1:]], error[rows[1:]])
+            below.semilogy(*curve, color=colour, linewidth=1, label=name)
         limit = verdict.leg("path").figures["limit"]
         below.axhline(limit, color="tab:red", linestyle="--", label="limit on the mean")
     below.set_ylim(bottom=max(below.get_ylim()[0], 1e-7))
@@ -101,10 +98,6 @@ def plot_law(verdict: Verdict) -> Figure:
     figure.axes[0].set_ylabel("density")
     figure.axes[0].legend()
     return figure
-
-
-def _liveliest(x: Array, first: int) -> list[int]:
-    return list(dict.fromkeys([first, *np.argsort(-x.std(axis=0)).tolist()]))[:_MOST_NEURONS]
 
 
 def _rms(errors: Array) -> Array:

@@ -22,11 +22,10 @@ def plot_shares(
     figure = Figure(figsize=(10, 4), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (column, meaning) in zip(panels, _PANELS.items(), strict=True):
+        columns = column, f"{column}_low", f"{column}_high"
         for k, (name, rows) in enumerate(lines.items()):
             places = sorted(rows)
-            share, low, high = (
-                np.array([rows[at][column + end] for at in places], float) for end in ("", "_low", "_high")
-            )
+            share, low, high = np.array([[rows[at][each] for at in places] for each in columns], float)
             # A nudge keeps the bars of different lines apart.
             nudged = np.array(places) + 0.2 * (k - (len(lines) - 1) / 2) / len(lines)
             bars = np.maximum([share - low, high - share], 0)

@@ -104,9 +104,8 @@ class Sweep:
         if not self.keys:
             return f"The design reaches {aim}."
         wants = "; ".join(f"{key} {_span(self.values(key), good)}" for key, good in self.needs.items())
-        return f"For {aim}: {wants}" + (
-            " (each with the other keys at their best)." if self.keys[1:] else "."
-        )
+        proviso = " (each with the other keys at their best)" if self.keys[1:] else ""
+        return f"For {aim}: {wants}{proviso}."
 
     def csv(self) -> str:
         """The tidy table, a row a point."""
@@ -154,14 +153,12 @@ class Sweep:
         """What was run and how it was judged, a line each."""
         enough = "one run" if self.min_success is None else f"{100 * self.min_success:g}% of its runs"
         saved = f" {self.resumed:,} runs came from the store." if self.resumed else ""
-        stale = (
-            f"The store keeps {self.uncounted:,} runs from another hoptank or ngspice, which are not counted."
-        )
+        stale = f"{self.uncounted:,} runs from another hoptank or ngspice"
         hopeless = not any(row.ideal_success for row in self.table)
         return [
             f"{self.boards:,} boards of {self.runs:,} runs at each point, on {self.engine}, seed {self.seed},"
             f" in {self.seconds:.1f} s.{saved}",
-            *[stale] * bool(self.uncounted),
+            *[f"The store keeps {stale}, which are not counted."] * bool(self.uncounted),
             f"A success is {self.criterion}. A board works if it succeeds in {enough}.",
             *["Perfect parts never succeed here either, so look to the design first."] * hopeless,
             *(f"A run failed: {reason}" for reason in self.failures[:3]),
@@ -190,10 +187,10 @@ def _share(value: float | None, low: float | None, high: float | None) -> str:
     return "-" if value is None else f"{value:6.1%} ({low:.1%} to {high:.1%})"
 
 
-def _span(characterised: list[Any], good: list[Any]) -> str:
-    pattern = [meets for meets, _ in groupby(value in good for value in characterised)]
+def _span(tried: list[Any], good: list[Any]) -> str:
+    pattern = [meets for meets, _ in groupby(value in good for value in tried)]
     if pattern == [True]:
         return "at any value tried"
-    if _all_numbers(characterised) and len(pattern) == 2:
+    if _all_numbers(tried) and len(pattern) == 2:
         return f"up to {label(good[-1])}" if pattern[0] else f"of {label(good[0])} or more"
     return f"at {', '.join(map(label, good))}"

@@ -5,9 +5,8 @@ import math
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +29,7 @@ from hoptank.sim.engines import Engine
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import cores
 from hoptank.sim.progress import Progress, silent
-from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds
-from hoptank.sweeping.provenance import computed_by
+from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds, computed_by
 from hoptank.sweeping.result import Row, Sweep, label
 from hoptank.sweeping.store import opened
 from hoptank.sweeping.workers import provenance_at, run_jobs
@@ -45,14 +43,13 @@ _COUNTS, _SEPARATE_COUNTS = (32, 32), (8, 2)
 
 @dataclass(frozen=True, eq=False)
 class _Point:
-    """One combination of the keys. Points whose problems have the same fingerprint, `question`, share a target."""
+    """One combination of the keys, with the jobs of its ideal network and those of each board, by its seed."""
 
     settings: dict[str, Any]
     design: Design
     problem: Problem
-    question: str
-    built: Study
-    ideal: Study
+    ideal: list[Job]
+    boards: dict[int, list[Job]]
 
 
 def sweep(
@@ -104,14 +101,20 @@ def sweep(
     grid = _grid(({} if design.circuit.imperfections else BUDGET) if vary is None else vary)
     all_boards, jobs_each = len(grid) * boards, 1 if simulator.SIDE_BY_SIDE else runs
     if all_boards * jobs_each > MAX_JOBS or all_boards * runs > MAX_RUNS:
-        raise InputError(
-            f"the sweep is over the limit of {MAX_JOBS:,} jobs or {MAX_RUNS:,} runs; ask for fewer"
-        )
+        limit = f"{MAX_JOBS:,} jobs or {MAX_RUNS:,} runs"
+        raise InputError(f"the sweep is over the limit of {limit}; ask for fewer")
     seeds = board_seeds(whole("seed", seed, 0, MAX_SEED), boards)
     given = {"optimum": optimum, "tolerance": None if within is None else share("within", within)}
-    scoring = {name: value for name, value in given.items() if value is not None}
-    study_of = partial(Study.of, engine=engine, loop=loop, simulator=provenance_at(engine, scheduler))
-    points = [_point(design, values, scoring, simulator, study_of) for values in grid]
+    scoring: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    here, there = computed_by("reference"), provenance_at(engine, scheduler)
+    points, studies = list[_Point](), dict[str, Study]()
+    for values in grid:
+        varied = _vetted(design, values, simulator)
+        ideal = Study.of(replace(varied, circuit=Hardware()), "reference", "auto", here)
+        built = Study.of(varied, engine, loop, there)
+        studies |= {ideal.name: ideal, built.name: built}
+        problem, by_board = replace(varied.posed, **scoring), {each: built.jobs(each, runs) for each in seeds}
+        points.append(_Point(values, varied, problem, ideal.jobs(seed, IDEAL_RUNS), by_board))
     designs = [point.design for point in points]
     refuse_idle("sweep", settings or {}, designs, engine)
     refuse_idle("sweep", vary or {}, designs, engine, varied=True)
@@ -119,12 +122,8 @@ def sweep(
     if overridden := fixed & grid[0].keys():
         raise InputError(f"{overridden.pop()} is both varied and given one value; leave one out")
 
-    studies = {study.name: study for point in points for study in (point.ideal, point.built)}
-    ideal_jobs = [job for point in points for job in point.ideal.jobs(seed, IDEAL_RUNS)]
-    board_jobs = dict.fromkeys(
-        job for point in points for each in seeds for job in point.built.jobs(each, runs)
-    )
-    jobs = dict.fromkeys([*ideal_jobs, *board_jobs])
+    board_jobs = dict.fromkeys(job for point in points for board in point.boards.values() for job in board)
+    jobs = dict.fromkeys(job for point in points for job in point.ideal) | board_jobs
     with opened(None if store is None else Path(store)) as saved:
         held = (row for name in studies for row in saved.finished(name).items())
         done = {job: result for job, result in held if job in jobs}
@@ -141,7 +140,7 @@ def sweep(
     failures = [reason for job in board_jobs if (reason := done[job].failure)]
     if len(failures) == len(board_jobs):
         raise SimulatorError(f"every run failed. The first: {failures[0]}")
-    table, problems = _tally(points, done, seed, seeds, runs, min_success)
+    table, problems = _tally(points, done, runs, min_success)
     return Sweep(
         table=table,
         design=design,
@@ -176,60 +175,40 @@ def _grid(vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
-def _point(
-    base: Design,
-    values: dict[str, Any],
-    scoring: dict[str, Any],
-    engine: Engine,
-    study_of: Callable[[Design], Study],
-) -> _Point:
-    """A point, built once here so that a bad one is refused before any runs."""
+def _vetted(base: Design, values: dict[str, Any], engine: Engine) -> Design:
+    """A point's design, built once here so that a bad one is refused before any runs."""
     with located(f"at {', '.join(f'{key} = {label(v)}' for key, v in values.items())}: " if values else ""):
         design = load(base, settings=values)
         engine.vet(design.model, design.circuit)
-    problem = replace(design.posed, **scoring)
-    return _Point(
-        settings=values,
-        design=design,
-        problem=problem,
-        question=fingerprint(design.problem or design.energy),
-        built=study_of(design),
-        ideal=Study.of(replace(design, circuit=Hardware()), "reference", "auto", computed_by("reference")),
-    )
+    return design
 
 
 def _tally(
-    points: list[_Point],
-    done: dict[Job, Finished],
-    seed: int,
-    seeds: tuple[int, ...],
-    runs: int,
-    min_success: float | None,
+    points: list[_Point], done: dict[Job, Finished], runs: int, min_success: float | None
 ) -> tuple[tuple[Row, ...], list[Problem]]:
-    """Each point's row, and each question with its target."""
+    """Each point's row, and its problem with a target. Points that pose the same problem share their target."""
 
-    def objectives(study: Study, board_seed: int, count: int) -> Objectives:
-        return [value for job in study.jobs(board_seed, count) for value in done[job].objectives]
+    def objectives(jobs: Iterable[Job]) -> Objectives:
+        return [value for job in jobs for value in done[job].objectives]
 
     groups: defaultdict[str, list[_Point]] = defaultdict(list)
     for point in points:
-        groups[point.question].append(point)
-    problems = {}
-    for question, group in groups.items():
-        ideals = (objectives(point.ideal, seed, IDEAL_RUNS) for point in group)
-        problems[question] = with_target(group[0].problem, ideals)
-        built = (objectives(point.built, board_seed, runs) for point in group for board_seed in seeds)
-        group[0].problem.note_if_beaten(itertools.chain.from_iterable(built))
+        groups[fingerprint(point.design.problem or point.design.energy)].append(point)
+    problems: dict[_Point, Problem] = {}
+    for group in groups.values():
+        posed = group[0].problem
+        problems |= dict.fromkeys(group, with_target(posed, (objectives(point.ideal) for point in group)))
+        posed.note_if_beaten(v for point in group for jobs in point.boards.values() for v in objectives(jobs))
     rows = []
     for point in points:
-        problem, ideal = problems[point.question], objectives(point.ideal, seed, IDEAL_RUNS)
-        boards = {each: ends for each in seeds if (ends := objectives(point.built, each, runs))}
+        problem, ideal = problems[point], objectives(point.ideal)
+        boards = {seed: ends for seed, jobs in point.boards.items() if (ends := objectives(jobs))}
         finished = sum(map(len, boards.values()))
         row = Row(
             settings=point.settings,
             boards=len(boards),
             runs=finished,
-            failed=len(seeds) * runs - finished,
+            failed=len(point.boards) * runs - finished,
             ideal_success=count_hits(problem, ideal) / len(ideal) if ideal else None,
             target=problem.optimum,
         )

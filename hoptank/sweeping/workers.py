@@ -8,7 +8,8 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from itertools import islice
 from multiprocessing import Pipe
 from pathlib import Path
@@ -19,8 +20,7 @@ from hoptank.circuit.janitor import watched
 from hoptank.sim.engines import ENGINES
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import WAIT_SECONDS
-from hoptank.sweeping.jobs import Finished, Job, Study, perform
-from hoptank.sweeping.provenance import computed_by
+from hoptank.sweeping.jobs import Finished, Job, Study, computed_by, perform
 
 # Jobs handed out for each worker: enough that none waits, and few enough that their designs fit in memory.
 _QUEUED = 4
@@ -42,7 +42,6 @@ def run_jobs(
     left, fruitless = dict.fromkeys(jobs), 0
     while left:
         count = len(left)
-        pool: AbstractContextManager[tuple[Executor, int]]
         pool = _processes(min(workers, count)) if scheduler is None else _cluster(scheduler)
         try:
             with pool as (executor, size):
@@ -88,13 +87,10 @@ def _processes(count: int) -> Iterator[tuple[Executor, int]]:
     # Unlike the standard library's pool, loky's never runs a user's script again in each worker.
     from loky import ProcessPoolExecutor
 
-    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     lifeline, held = Pipe(duplex=False)
     with lifeline, held, _shared_folder() as folder:
-        environment = one_thread | {"TMPDIR": str(folder)}
-        executor = ProcessPoolExecutor(
-            count, initializer=_start_worker, initargs=(lifeline,), env=environment
-        )
+        env = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TMPDIR": str(folder)}
+        executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(lifeline,), env=env)
         try:
             yield executor, count
         finally:
@@ -134,16 +130,12 @@ def _cluster(scheduler: Any) -> Iterator[tuple[Executor, int]]:
         from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("a scheduler needs Dask; install it with `pip install 'hoptank[dask]'`") from None
+    connect = partial(Client, timeout=_CONNECT_SECONDS, set_as_default=False)
     try:
-        connection = (
-            nullcontext(scheduler)
-            if isinstance(scheduler, Client)
-            else Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-        )
+        connection = nullcontext(scheduler) if isinstance(scheduler, Client) else connect(scheduler)
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"scheduler is {scheduler!r:.80}; expected one like tcp://host:8786 ({error})"
-        ) from None
+        expected = f"one like tcp://host:8786 ({error})"
+        raise InputError(f"scheduler is {scheduler!r:.80}; expected {expected}") from None
     except OSError as error:
         raise SimulatorError(f"can't reach the Dask scheduler: {error}") from None
     with connection as client:

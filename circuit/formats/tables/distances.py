@@ -41,11 +41,8 @@ def tour_from(matrix: Any, labels: Any = None, *, gaps: bool = False) -> Tour:
         raise InputError(f"there is no distance from {names[i]!r:.40} to {names[j]!r:.40}; {why}")
     refuse_negative(table, names)
     for i, j in np.argwhere((table == 0) & (below | below.T))[:1]:
-        warnings.warn(
-            f"the distance from {names[i]!r:.40} to {names[j]!r:.40} is 0, so that edge is free; {MISSING_ROAD}",
-            DesignNote,
-            stacklevel=2,
-        )
+        note = f"the distance from {names[i]!r:.40} to {names[j]!r:.40} is 0, so that edge is free"
+        warnings.warn(f"{note}; {MISSING_ROAD}", DesignNote, stacklevel=2)
     return Tour(table, labels)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.formats.tables.headings import key_pairs, role
-from hoptank.circuit.formats.text import THOUSANDS, Row, decimal_point, real
+from hoptank.circuit.formats.text import THOUSANDS, Row, bad_line, decimal_point, real
 from hoptank.circuit.values import MAX_COUPLINGS, Array, is_number
 
 GAPS = ("", "-")
@@ -54,9 +54,7 @@ class Sheet:
             raise InputError("the last column holds totals; delete it")
         top = [first[k] for k in numbers]
         if 2 < height != width > 1 and not any(self.header) and counts_up(top) and top != ["1", "2"]:
-            raise InputError(
-                f"line {line}: this could be data, or number the columns; delete it, or add a header"
-            )
+            raise bad_line(line, "this could be data, or number the columns; delete it, or add a header")
         if 2 < height != width > 2 and 0 in numbers and counts_up(self.column(0)):
             raise InputError("the first column could be data, or number the rows; delete it, or head it id")
 
@@ -72,9 +70,9 @@ def parse_sheet(text: str, headings: Collection[str] = ()) -> Sheet:
         raise InputError(f"{len(body):,} rows of {len(header):,} are over the limit of {_MOST_CELLS:,} cells")
     for line, cells in body:
         if len(cells) > len(header):
-            raise InputError(f"line {line}: found {len(cells)} cells, but the header has {len(header)}")
+            raise bad_line(line, f"found {len(cells)} cells, but the header has {len(header)}")
         if cells == header or (line == body[-1][0] and any(map(_TOTAL.fullmatch, cells))):
-            raise InputError(f"line {line}: this row repeats the header or holds totals; delete it")
+            raise bad_line(line, "this row repeats the header or holds totals; delete it")
     return Sheet(header, [(line, cells + [""] * (len(header) - len(cells))) for line, cells in body])
 
 
@@ -113,7 +111,7 @@ def _split(rows: list[Row], wanted: set[str]) -> tuple[list[str], list[Row]]:
         return (top[first], rows[first + 1 :]) if numbered else ([], rows[first:])
     k, (line, header) = found[0], rows[found[0]]
     if k and rows[k - 1][0] == line - 1 and sum(map(bool, top[k - 1])) == sum(map(bool, header)):
-        raise InputError(f"line {line - 1}: this could be data or a title; put an empty row under a title")
+        raise bad_line(line - 1, "this could be data or a title; put an empty row under a title")
     return header, rows[k + 1 :]
 
 
@@ -128,7 +126,7 @@ def _numbers_the_columns(row: Row, below: list[Row]) -> bool:
     fractions = any(is_numeric(cell) and not _WHOLE.fullmatch(cell) for cell in headings)
     blank_diagonal = not corner and not any(below[0][1][1:2])
     if fractions or blank_diagonal or not (headings == names or counts_up(headings)):
-        raise InputError(f"line {line}: this could be a header or data; fill every cell, or name the columns")
+        raise bad_line(line, "this could be a header or data; fill every cell, or name the columns")
     return True
 
 
@@ -145,7 +143,7 @@ def _cells(text: str) -> list[Row]:
             if filled := [k for k, cell in enumerate(cells, start=1) if cell.strip()]:
                 rows.append((reader.line_num, [" ".join(cell.split()) for cell in cells[: filled[-1]]]))
     except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}") from None
+        raise bad_line(reader.line_num, str(error)) from None
     margin = min((next(k for k, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
     return [(line, cells[margin:]) for line, cells in rows]
 
@@ -157,16 +155,14 @@ def _uncommented(text: str, line: int, separator: str) -> str:
     if line == 1 and key_pairs([*map(role, text.split(separator))]):
         return text.lstrip("#% ")
     if separator != " " and separator in text and text[1] not in "#% ":
-        raise InputError(
-            f"line {line}: this could be a comment or data; add a space after {text[0]}, or quotes"
-        )
+        raise bad_line(line, f"this could be a comment or data; add a space after {text[0]}, or quotes")
     return ""
 
 
 def _number(cell: str, line: int, commas: bool) -> float:
     """`commas` says that some cell has a comma that can only be a decimal one."""
     if commas and _GROUPED.fullmatch(cell):
-        raise InputError(f"line {line}: beside decimal commas, {cell} could be thousands; drop the point")
+        raise bad_line(line, f"beside decimal commas, {cell} could be thousands; drop the point")
     if "," in cell and is_numeric(cell):
         cell = cell.replace(",", ".") if commas else decimal_point(cell, line)
     return real(cell, line)

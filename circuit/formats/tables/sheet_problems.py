@@ -10,6 +10,7 @@ from hoptank.circuit.formats.tables.array_problems import MEANINGS, Stated, from
 from hoptank.circuit.formats.tables.distances import tour_from
 from hoptank.circuit.formats.tables.headings import column_roles, key_pairs, role, used_columns
 from hoptank.circuit.formats.tables.sheet import GAPS, Sheet, as_labels, counts_up, is_corner, is_numeric
+from hoptank.circuit.formats.text import bad_line
 from hoptank.circuit.problems.assignment import Assignment
 from hoptank.circuit.problems.tours.tsp import Tour, city_count
 from hoptank.circuit.values import as_matrix, is_number
@@ -86,10 +87,8 @@ def _bare_edges(sheet: Sheet, format: str | None) -> dict[str, str]:
         return {}
     counted = not any(header) and first[:2] == [_nodes(sheet, [0])[-1], str(len(sheet.rows) - 1)]
     if counted or (len(places) == len(sheet.rows) and is_numeric(first[0])):
-        raise InputError(
-            f"line {line}: this could be an edge, a row of a matrix or a count of the nodes and edges;"
-            " head a list of edges source,target"
-        )
+        readings = "an edge, a row of a matrix or a count of the nodes and edges"
+        raise bad_line(line, f"this could be {readings}; head a list of edges source,target")
     roles = ("source", "target", "weight") if format == "maxcut" else ("source", "target")
     return dict(zip(roles, map(str, places), strict=False))
 
@@ -113,7 +112,7 @@ def _pairs(sheet: Sheet, used: Sequence[int], format: str) -> Stated:
         i, j = index[cells[used[0]]], index[cells[used[1]]]
         if (earlier := entries.setdefault((i, j) if format == "tour" or i < j else (j, i), value)) != value:
             pair = f"{nodes[i]!r:.40} to {nodes[j]!r:.40}"
-            raise InputError(f"line {line}: {pair} is {value:g} here but {earlier:g} earlier")
+            raise bad_line(line, f"{pair} is {value:g} here but {earlier:g} earlier")
     if format in _GRAPHS:
         return MEANINGS[format](mirrored(as_matrix(entries, shape)), labels=as_labels(nodes))
     city_count(len(nodes))
@@ -127,12 +126,12 @@ def _nodes(sheet: Sheet, ends: Sequence[int]) -> list[str]:
     spellings: dict[str | float, str] = {}
     for line, node in ((line, cells[k]) for line, cells in sheet.rows for k in ends):
         if node in GAPS:
-            raise InputError(f"line {line}: this pair lacks an end")
+            raise bad_line(line, "this pair lacks an end")
         # A float can't tell longer numbers apart.
         number = node[0].isdigit() and len(node) < 16 and is_number(node)
         if (other := spellings.setdefault(float(node) if number else node.casefold(), node)) != node:
             how = "how the number is written" if number else "letter case"
-            raise InputError(f"line {line}: {other!r:.40} and {node!r:.40} differ only in {how}; rename one")
+            raise bad_line(line, f"{other!r:.40} and {node!r:.40} differ only in {how}; rename one")
     nodes = [*spellings.values()]
     return [node for _, node in sorted(zip(as_labels(nodes), nodes, strict=True))]
 

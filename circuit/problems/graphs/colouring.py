@@ -109,13 +109,9 @@ class Colouring(Labelled):
         return replace(self, trying=fewer) if _greedy_clique(self.edges) <= fewer < greedy else None
 
 
-def _neighbours(edges: Matrix) -> list[list[int]]:
-    return [row.tolist() for row in np.split(edges.indices, edges.indptr[1:-1])]
-
-
 def _greedy_colours(edges: Matrix) -> int:
     """How many colours Brelaz's rule needs: it next colours the node whose neighbours have the most."""
-    neighbours = _neighbours(edges)
+    neighbours = list(edges.tolil().rows)
     seen: list[set[int]] = [set() for _ in neighbours]
     colours: dict[int, int] = {}
     queue = sorted((0, -len(others), node) for node, others in enumerate(neighbours))
@@ -133,7 +129,7 @@ def _greedy_colours(edges: Matrix) -> int:
 
 def _greedy_clique(edges: Matrix) -> int:
     """The size of some clique. No colouring has fewer colours, so a search for one can be spared."""
-    neighbours, size = _neighbours(edges), 0
+    neighbours, size = list(edges.tolil().rows), 0
     candidates = set(range(len(neighbours)))
     while candidates:
         busiest = max(candidates, key=lambda node: len(candidates.intersection(neighbours[node])))

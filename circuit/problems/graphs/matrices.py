@@ -33,9 +33,8 @@ def without_loops(weights: Matrix, names: Sequence[str] | None) -> Matrix:
     if len(loops := np.flatnonzero(weights.diagonal())):
         node = f"{names[loops[0]]!r:.40}" if names else loops[0] + 1
         others = f", and so do {len(loops) - 1:,} more" if len(loops) > 1 else ""
-        warnings.warn(
-            f"node {node} has an edge to itself{others}; such loops are ignored", DesignNote, stacklevel=2
-        )
+        note = f"node {node} has an edge to itself{others}; such loops are ignored"
+        warnings.warn(note, DesignNote, stacklevel=2)
     return off_diagonal(weights)
 
 

@@ -64,10 +64,8 @@ class Judge:
         """The program in units that bring its coefficients nearest to 1, and each variable's unit."""
         # A spin is -1 plus twice a binary.
         spins = self.form.stride > 1
-        form = replace(
-            self.form.rescaled(np.where(spins, 2.0, 1.0), np.where(spins, -1.0, 0.0)),
-            stride=np.sign(self.form.stride),
-        )
+        form = self.form.rescaled(np.where(spins, 2.0, 1.0), np.where(spins, -1.0, 0.0))
+        form = replace(form, stride=np.sign(form.stride))
         targets, linear = sparse.coo_array(form.limits.targets[:, None]), sparse.coo_array(form.linear[None])
         entries = sparse.block_array([[form.limits.matrix.tocoo(), targets], [linear, None]])
         (row, column), logs = entries.coords, np.log(np.abs(entries.data))
@@ -129,15 +127,13 @@ def _highs(form: StandardForm) -> tuple[bool, Array | None]:
     """Whether the constraints can't be met, and where the objective's linear part is least, if that was found."""
     import highspy
 
-    highs, rows, columns = highspy.Highs(), form.limits.matrix, np.arange(form.size)
+    highs, limits, rows, columns = highspy.Highs(), form.limits, form.limits.matrix, np.arange(form.size)
     for option, value in (_HIGHS | ({} if form.real.all() else {"time_limit": _MIXED_SECONDS})).items():
         highs.setOptionValue(option, value)
     highs.addVars(form.size, form.low, form.high)
     highs.changeColsCost(form.size, columns, form.linear)
     highs.changeColsIntegrality(form.size, columns, (~form.real).astype(np.uint8))
-    highs.addRows(
-        len(form.limits), form.limits.low, form.limits.high, rows.nnz, rows.indptr, rows.indices, rows.data
-    )
+    highs.addRows(len(limits), limits.low, limits.high, rows.nnz, rows.indptr, rows.indices, rows.data)
     highs.run()
     status = highs.getModelStatus().name
     return status == "kInfeasible", np.array(highs.getSolution().col_value) if status == "kOptimal" else None
@@ -152,13 +148,10 @@ def _has_ray(form: StandardForm) -> bool:
     if np.isfinite(form.high - form.low).all():
         return False
     matrix = sparse.vstack([form.limits.matrix, form.hessian], format="csr")
-    ends = (
-        np.append(np.where(np.isinf(end), end, 0), np.zeros(form.size))
-        for end in (form.limits.low, form.limits.high)
-    )
+    ends = np.pad([form.limits.low, form.limits.high], [(0, 0), (0, form.size)])
     cone = replace(
         form,
-        limits=Limits(matrix, *ends).normalised(),
+        limits=Limits(matrix, *np.where(np.isinf(ends), ends, 0)).normalised(),
         low=-1.0 * np.isinf(form.low),
         high=1.0 * np.isinf(form.high),
         stride=0 * form.stride,

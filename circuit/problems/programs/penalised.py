@@ -141,9 +141,8 @@ class Penalised:
         least, most = rows.minimum(0).sum(axis=1), rows.maximum(0).sum(axis=1)
         binding = (least < low) | (most > high)
         # An end that is far out of reach would only add a force too large to step through.
-        low, high = (
-            np.where(np.isinf(end), end, np.clip(end, least - largest, most + largest)) for end in (low, high)
-        )
+        ends = np.array([low, high])
+        low, high = np.where(np.isinf(ends), ends, np.clip(ends, least - largest, most + largest))
         firmness = np.where(low == high, _EQUALITY, _INEQUALITY) / np.maximum(grain / largest, _FINEST)
         firmness = np.where(self._real_range, _REAL, firmness) * maxima((rows != 0) * pull, axis=1)
         # A penalty has one weight, so each row is scaled by the square root of the weight that it needs.

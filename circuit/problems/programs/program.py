@@ -144,17 +144,12 @@ class BaseProgram(Problem):
         return size if size > 1e-9 * finest else ZERO_SHARE * finest
 
     @cached_property
-    def _statement(self) -> Statement:
-        return self._stated()
-
-    @cached_property
     def _form(self) -> StandardForm:
-        variables, quadratic, linear, offset, limits = self._statement
+        variables, quadratic, linear, offset, limits = self._stated()
         sizes = np.abs(np.concatenate([quadratic.data, linear, limits.matrix.data, limits.low, limits.high]))
-        if (least := sizes[sizes > 0].min(initial=1)) < 1 / values.MAX_MAGNITUDE:
-            raise InputError(
-                f"a coefficient is as small as {least:g}; expected 0, or {1 / values.MAX_MAGNITUDE:g} or more"
-            )
+        smallest = 1 / values.MAX_MAGNITUDE
+        if (least := sizes[sizes > 0].min(initial=1)) < smallest:
+            raise InputError(f"a coefficient is as small as {least:g}; expected 0, or {smallest:g} or more")
         low, high, stride = np.array([(v.low, v.high, v.stride) for v in variables], dtype=float).T
         return StandardForm(
             hessian=sparse.csr_array(self.sign * (quadratic + quadratic.T)),
@@ -185,7 +180,7 @@ class BaseProgram(Problem):
         endless = np.isinf(form.high - form.low)
         if endless.any() and not self.obstacle:
             raise InputError(
-                f"variables.{self._statement.variables[endless.argmax()].name} needs finite bounds, as in"
+                f"variables.{self._stated().variables[endless.argmax()].name} needs finite bounds, as in"
                 " {real = [0, 10]} or {integer = [0, 10]}; only a convex program in real variables can do without"
             )
         low, high = (np.where(endless, form.origin, end) for end in (form.low, form.high))

@@ -1,13 +1,13 @@
 """Users' named variables, and the neurons that stand for them."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from hoptank.circuit import values
 from hoptank.circuit.errors import InputError
+from hoptank.circuit.problems.labels import checked_labels
 
 _MAX_RANGE = 10**9
 _FORMS = '"binary", "spin", "real", {integer = [low, high]} or {real = [low, high]}'
@@ -45,9 +45,7 @@ def declared(variables: Any) -> tuple[Variable, ...]:
         )
     kinds = variables.items() if isinstance(variables, Mapping) else [(name, "binary") for name in variables]
     result = tuple(name if isinstance(name, Variable) else _variable(name, kind) for name, kind in kinds)
-    name, uses = Counter(variable.name for variable in result).most_common(1)[0]
-    if uses > 1:
-        raise InputError(f"variables has {name!r:.40} twice")
+    checked_labels("variables", [variable.name for variable in result], len(result))
     return result
 
 
