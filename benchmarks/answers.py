@@ -111,7 +111,7 @@ def small_case(kind: str, seed: int, seconds: float) -> Case:
     def affordable(problem: hoptank.Problem) -> float:
         circuit = hoptank.build(problem)
         return min(
-            circuit.duration, seconds / (seconds_a_point(circuit, opened=False) * points_a_unit(circuit))
+            circuit.duration, seconds / (seconds_a_point(circuit, partitioned=False) * points_a_unit(circuit))
         )
 
     def aimed(draw: Random) -> hoptank.Problem:

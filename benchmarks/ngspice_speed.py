@@ -13,7 +13,7 @@ from measure import instance, on_one_core, show
 
 import hoptank as ht
 from hoptank.circuit.model.rates import measure_rates
-from hoptank.sim.ngspice.cost import choose_loop, points_a_unit
+from hoptank.sim.ngspice.cost import choose_partition, points_a_unit
 from hoptank.sim.ngspice.process import run_deck
 
 TIME_SCALES = 300
@@ -46,12 +46,12 @@ def flat(design):
 
 def seconds_a_point(design, loop):
     """ngspice's time for one point, once it has started: the slope of its progress over a slice."""
-    opened, marks = choose_loop(loop, design.model, ht.build(design), ht.netlist(design)), {}
+    partition, marks = choose_partition(loop, design.model, ht.build(design), ht.netlist(design)), {}
     deck, points = ht.netlist(design), 100_000
     if loop == "closed":
         deck = replace(deck, text=deck.text.replace("\n.options", "\n.options klu"))
 
-    def watch(stage, share):
+    def watch(task, share):
         if share > 0:
             marks.setdefault(share * points, time.perf_counter())
             if len(marks) > 8 and time.perf_counter() - min(marks.values()) > SLICE_SECONDS:
@@ -60,7 +60,7 @@ def seconds_a_point(design, loop):
     with (
         suppress(TimeoutError),
         patch("hoptank.sim.ngspice.process.STALL_SECONDS", np.inf),
-        run_deck(deck, 1e6 * design.model.duration, loop=opened, points=points, progress=watch),
+        run_deck(deck, 1e6 * design.model.duration, partition=partition, points=points, progress=watch),
     ):
         pass
     return float(np.polyfit(list(marks), list(marks.values()), 1)[0])

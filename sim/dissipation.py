@@ -16,9 +16,9 @@ _LAST_SHARE = 0.1
 
 
 def dissipation(circuit: Circuit, force: Force, time: Array, u: Array, x: Array) -> tuple[Array, Array]:
-    """Watts at each time of one run: in the network's resistors, and in the output stages that drive them.
+    """Watts at each time of one run: in the network's resistors, and in the amplifiers that drive them.
 
-    An output stage passes its load's current from a rail, and so drops the rest of the rail's voltage.
+    An amplifier passes its load's current from a rail, and so drops the rest of the rail's voltage.
     """
     scales, rail = circuit.scales, circuit.hardware.supply_volts
     signals = force.signals(x, time)

@@ -1,5 +1,6 @@
 """Put a deck to every leg."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -21,10 +22,11 @@ from hoptank.sim.check.path.stretches import Bench
 from hoptank.sim.check.transient import Budget, Runs, judge_transient, run_transient
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, PART_TOLERANCE, Fault, Leg, Verdict
 from hoptank.sim.errors import SimulatorError
-from hoptank.sim.ngspice.cost import choose_loop
+from hoptank.sim.ngspice.cost import choose_partition
 from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress, silent
 
+# ngspice's budgets for the path and law legs, in the seconds of `cost.seconds_a_point`.
 _PATH_SECONDS = 12.0
 _LAW_SECONDS = 6.0
 _FULL_LAW_SECONDS = 60.0
@@ -45,7 +47,7 @@ def cross_check(
 ) -> Verdict:
     """Check `deck`, by default the circuit's own, against `model`. `circuit` is the model's.
 
-    Unless the circuit is ideal, its path is held to that board's as-built model, and its distance from the
+    Unless the circuit is ideal, its path is held to its as-built model, and its distance from the
     ideal is reported. A deck that runs on past the duration is checked to its own end.
     """
     own = write_deck(circuit)
@@ -59,9 +61,7 @@ def cross_check(
         )
     stop = deck.stop if deck.stop > model.duration * (1 + PART_TOLERANCE) else model.duration
     built = None if circuit.hardware.ideal else as_built(with_opamp_offsets(circuit))
-    bench = Bench(
-        model=model, circuit=circuit, built=built, deck=deck, loop=choose_loop(loop, model, circuit, deck)
-    )
+    bench = Bench(model, circuit, built, deck, choose_partition(loop, model, circuit, deck))
     budget = Budget(None, _FULL_LAW_SECONDS) if full else Budget(_PATH_SECONDS, _LAW_SECONDS)
     troubles: list[SimulatorError] = []
     jobs: list[Callable[[Progress], Any]] = [
@@ -69,16 +69,19 @@ def cross_check(
         partial(_attempt, "parts", partial(judge_parts, model, circuit, deck, stop, tolerance), troubles),
         partial(_attempt, "noise", partial(judge_noise, deck, own, stop, tolerance), troubles),
     ]
-    runs, parts, noise = run_all(lambda job, report: job(report), jobs, progress)
+    runs, parts, noise = run_all(operator.call, jobs, progress)
 
     parts = _with_analysis(parts, deck, model)
-    # Parts that a wide tolerance lets through must not fail the deck by another road.
+    # Parts that a wide tolerance lets through must not fail the path or theory leg instead.
     worst = 0.0 if parts.status == FAILED else parts.figures.get("worst", 0.0)
     path, theory = judge_transient(bench, runs, max(worst / _HARMLESS, 1.0), progress)
     legs = (parts, judge_energy(model, circuit), path, noise, runs.law, theory)
-    # A wrong circuit can be what stopped ngspice, and then the fault is the better news.
-    if all(leg.status != FAILED for leg in legs):
-        _raise_first([runs.trouble, *troubles] if runs.trouble else troubles)
+    troubles = [runs.trouble, *troubles] if runs.trouble else troubles
+    # A wrong part may be what stopped ngspice, so the error is raised only if no leg found a fault.
+    if troubles and all(leg.status != FAILED for leg in legs):
+        for unreported in troubles[1:]:
+            unreported.discard_files()
+        raise troubles[0]
     return _verdict(bench, runs, legs, stop)
 
 
@@ -92,24 +95,15 @@ def _attempt(
         return Leg(name, NOT_RUN, str(error))
 
 
-def _raise_first(troubles: list[SimulatorError]) -> None:
-    for unreported in troubles[1:]:
-        unreported.discard_files()
-    if troubles:
-        raise troubles[0]
-
-
 def _with_analysis(parts: Leg, deck: Deck, model: Model) -> Leg:
     """The probe runs a transient of its own, so the deck's `.tran` line is judged apart."""
     if (error := deck.stop / model.duration - 1) < -PART_TOLERANCE:
-        fault = Fault(
-            ".tran", error, f"stops at t = {deck.stop:.4g}, but the design runs to {model.duration:g}"
-        )
+        detail = f"stops at t = {deck.stop:.4g}, but the design runs to {model.duration:g}"
     elif not deck.starts_charged:
-        fault = Fault(".tran", -1.0, "lacks `uic`, so the capacitors don't start from u(0)")
+        error, detail = -1.0, "lacks `uic`, so the capacitors don't start from u(0)"
     else:
         return parts
-    return Leg.of_faults("parts", [fault, *parts.faults], parts.figures)
+    return Leg.of_faults("parts", [Fault(".tran", error, detail), *parts.faults], parts.figures)
 
 
 def _verdict(bench: Bench, runs: Runs, legs: tuple[Leg, ...], stop: float) -> Verdict:
@@ -120,20 +114,20 @@ def _verdict(bench: Bench, runs: Runs, legs: tuple[Leg, ...], stop: float) -> Ve
         worst_neuron=blamed[0] if blamed else 0,
         stop=stop,
         seed=bench.circuit.seed,
-        loop="open" if bench.loop else "closed",
-        histograms=runs.samples,
+        loop="open" if bench.partition else "closed",
+        histograms=runs.histograms,
         model=bench.model,
         hardware=bench.circuit.hardware,
     )
-    if not runs.stretches:
+    if not runs.replays:
         return verdict
-    found = joined([each.judged for each in runs.stretches])
+    found = joined(runs.replays)
     return replace(
         verdict,
         rms_error=pooled(found.in_x),
         max_error=found.peak,
         whole_path_error=pooled(found.whole),
-        ideal_error=max((pooled(each.ideal.in_x) for each in runs.stretches if each.ideal), default=None),
+        ideal_error=found.ideal_error,
         worst_neuron=blamed[0] if blamed else int(found.in_x.argmax()),
         stretches=found.stretches,
         recorded=found.recorded,

@@ -30,9 +30,8 @@ def judge_energy(model: Model, circuit: Circuit) -> Leg:
     hardware, scales, wiring = circuit.hardware, circuit.scales, Wiring(circuit)
     neurons = [str(i) for i in range(model.size)]
     # An inverting amplifier turns the sign of every current into its summing node.
-    couplings = _Cells(
-        model.force.mix, circuit.crossbar, scales.amps * (-1 if wiring.active else 1), circuit, bus=False
-    )
+    amps = scales.amps * (-1 if wiring.active else 1)
+    couplings = _Cells(model.force.mix, circuit.crossbar, amps, circuit, bus=False)
     faults = [
         *couplings.faults(neurons, wiring.signals),
         *_neurons(model, circuit, couplings),
@@ -83,25 +82,22 @@ class _Cells:
             row, wanted, found = int(self.rows[k]), self.wanted[k], self.found[k]
             error = (found - wanted) / (wanted or self.full[k] or found)
             yield _fault(f"R{labels[row]}_{signals[self.signals[k]]}", error, None if self.bus else row)
-        names = [f"I{label}" if self.bus else f"Ibias{label}" for label in labels]
-        yield from _beyond(names, self.bias, self.wanted_bias, self.ratio, neurons=not self.bus)
+        name, buses = ("I{}", labels) if self.bus else ("Ibias{}", ())
+        yield from _beyond(name, self.bias, self.wanted_bias, self.ratio, buses)
 
     def _excused(self) -> Any:
         """Which cells are right, or are open or stuck, if no more are than chance allows."""
         hardware, ratio, size = self.hardware, self.ratio, np.abs(self.wanted)
         found = np.where(self.wanted < 0, -1, 1) * self.found
         half_bit = self.full / (2 * (2**hardware.bits - 1)) * _ROUNDING if hardware.bits else 0.0
-        right = (np.maximum(size / ratio - half_bit, 0) <= found) & (
-            found <= (size + half_bit * (size > 0)) * ratio
-        )
+        least, most = np.maximum(size / ratio - half_bit, 0), (size + half_bit * (size > 0)) * ratio
+        right = (least <= found) & (found <= most)
         open_ = ~right & (found == 0)
         # An empty crossing can stick, with either sign.
         stuck = ~right & _near(np.abs(found), self.full, ratio) & ((found > 0) | (size <= half_bit))
         crossings = len(size) + (0 if self.bus else len(self.bias) ** 2)
-        for cells, count, chance in (
-            (open_, len(size), hardware.open_cells),
-            (stuck, crossings, hardware.stuck_cells),
-        ):
+        kinds = ((open_, len(size), hardware.open_cells), (stuck, crossings, hardware.stuck_cells))
+        for cells, count, chance in kinds:
             if cells.any() and special.bdtrc(cells.sum() - 1, count, chance) > _FALSE_ALARM:
                 right |= cells
         return right
@@ -111,7 +107,7 @@ def _neurons(model: Model, circuit: Circuit, couplings: _Cells) -> Iterator[Faul
     hardware, scales, size = circuit.hardware, circuit.scales, model.size
     tolerance = hardware.tolerance if hardware.capacitor_tolerance is None else hardware.capacitor_tolerance
     ratio = worst_ratio(for_capacitors(hardware.series)) * _ratio(tolerance)
-    yield from _beyond([f"C{i}" for i in range(size)], circuit.capacitance, scales.capacitance, ratio)
+    yield from _beyond("C{}", circuit.capacitance, scales.capacitance, ratio)
 
     wanted, own = 1 / (model.neuron.tau * scales.input_volts), 1 / (circuit.leak_ohms * scales.amps)
     ratio = _resistor_ratio(hardware)
@@ -123,10 +119,8 @@ def _neurons(model: Model, circuit: Circuit, couplings: _Cells) -> Iterator[Faul
         if hardware.open_cells or hardware.stuck_cells:
             lost = (couplings.found == 0) | _near(siemens, couplings.full, ratio)
             doubt += lost * couplings.full * ratio
-        found, allowed = (
-            each + np.bincount(couplings.rows, more, size)
-            for each, more in ((own, siemens), (allowed, doubt))
-        )
+        found = own + np.bincount(couplings.rows, siemens, size)
+        allowed += np.bincount(couplings.rows, doubt, size)
     for i in np.flatnonzero(np.abs(found - wanted) > allowed + 1e-9 * wanted):
         yield _fault(f"Rleak{i}", (found[i] - wanted) / (wanted or abs(found[i])), int(i))
 
@@ -134,17 +128,13 @@ def _neurons(model: Model, circuit: Circuit, couplings: _Cells) -> Iterator[Faul
 def _active_parts(model: Model, circuit: Circuit) -> Iterator[Fault]:
     """The noise's two gains, and each active part's own errors."""
     hardware, amps, noise = circuit.hardware, circuit.scales.amps, circuit.noise
-
-    def each(name: str) -> list[str]:
-        return [name.format(i) for i in range(model.size)]
-
     if noise:
-        yield from _beyond(each("Xnoise{}:gain"), noise.gain_amps, amps, _ratio(hardware.multiplier_error))
-        yield from _beyond(each("Xnoise{}:drift"), noise.drift_amps, amps, _ratio(hardware.diode_mismatch))
+        yield from _beyond("Xnoise{}:gain", noise.gain_amps, amps, _ratio(hardware.multiplier_error))
+        yield from _beyond("Xnoise{}:drift", noise.drift_amps, amps, _ratio(hardware.diode_mismatch))
     if noise and noise.diode_amps is not None:
         saturation = amps * model.temperature.peak(model.duration) / (4 * model.neuron.half_range)
         for way, diodes in zip("ab", noise.diode_amps, strict=True):
-            yield from _beyond(each("Ddrift{}" + way), diodes, saturation, _ratio(hardware.diode_mismatch))
+            yield from _beyond("Ddrift{}" + way, diodes, saturation, _ratio(hardware.diode_mismatch))
     if mismatch := circuit.mismatch:
         offset, gain, product = hardware.offset_volts, hardware.gain_spread, hardware.multiplier_error
         for name, errors, limit in (
@@ -157,18 +147,17 @@ def _active_parts(model: Model, circuit: Circuit) -> Iterator[Fault]:
             ("an op-amp's offset", mismatch.opamp_volts, offset),
         ):
             if (worst := float(np.abs(errors).max())) > limit * _ROUNDING:
-                yield Fault(
-                    name,
-                    worst / (limit or worst),
-                    f"is off by {worst:.3g}, where the design allows {limit:.3g}",
-                )
+                detail = f"is off by {worst:.3g}, where the design allows {limit:.3g}"
+                yield Fault(name, worst / (limit or worst), detail)
 
 
 def _beyond(
-    names: Sequence[str], found: Array, wanted: Array, ratio: float, *, neurons: bool = True
+    name: str, found: Array, wanted: Array, ratio: float, buses: Sequence[str] = ()
 ) -> Iterator[Fault]:
+    """The values that are too far off. The braces in `name` take the neuron's number, or else the bus's label."""
     for i in np.flatnonzero(~_near(found, wanted, ratio)).tolist():
-        yield _fault(names[i], (found[i] - wanted[i]) / (wanted[i] or found[i]), i if neurons else None)
+        error = (found[i] - wanted[i]) / (wanted[i] or found[i])
+        yield _fault(name.format(buses[i]), error, None) if buses else _fault(name.format(i), error, i)
 
 
 def _near(found: Array, wanted: Array, ratio: float) -> Any:

@@ -31,11 +31,10 @@ SYSTEMATIC = 0.01
 _SHARES = np.array([1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
 # A time is left out if halving the cells moves its law by more than this.
 _GRID_ERROR = 0.02
-# Budgets: multiply-adds a run, steps of the solver and the mass that each may misplace, and turns of a schedule.
-_WORK = 400_000
-_STEPS = 500
-_TOLERANCE = 2e-3
-_TURNS = 24
+# The most multiply-adds for a reference run, and the most turns of a schedule that are followed.
+_WORK, _TURNS = 400_000, 24
+# The most steps of the solver, and the mass that each may misplace.
+_STEPS, _TOLERANCE = 500, 2e-3
 
 
 def judge_evolution(model: Model, recorded: Trace, seed: int, progress: Progress) -> Leg:
@@ -49,9 +48,8 @@ def judge_evolution(model: Model, recorded: Trace, seed: int, progress: Progress
     progress("Fokker-Planck", 0.0)
     solved = _resolved_laws(model, horizon * _SHARES, cells) if horizon else []
     if not solved:
-        return Leg(
-            "theory", NOT_RUN, "the run is too cold, or its law too narrow, for the Fokker-Planck grid"
-        )
+        reason = "the run is too cold, or its law too narrow, for the Fokker-Planck grid"
+        return Leg("theory", NOT_RUN, reason)
     times = np.array([t for t, _, _ in solved])
     x = integrator.simulate(model, np.append(0, times), seed=seed, runs=RUNS, progress=progress).x[:, 1:]
 
@@ -61,10 +59,9 @@ def judge_evolution(model: Model, recorded: Trace, seed: int, progress: Progress
     limits = math.sqrt(-math.log(chance) / (2 * RUNS)) + SYSTEMATIC + np.array([each[2] for each in solved])
     worst = int(np.argmax(distances / limits))
     figures = {"ks_distance": float(distances.max()), "runs": RUNS, "until": float(times[-1])}
-    summary = (
-        f"KS distance {distances[worst]:.3f} (limit {limits[worst]:.3f}) from the Fokker-Planck solution"
-    )
-    if distances[worst] > limits[worst]:
+    distance, limit = distances[worst], limits[worst]
+    summary = f"KS distance {distance:.3f} (limit {limit:.3f}) from the Fokker-Planck solution"
+    if distance > limit:
         remedy = "; anneal.step may be too long" if model.anneal.step else ""
         detail = f"at t = {times[worst]:.4g}, {RUNS:,} reference runs are a {summary}{remedy}"
         return Leg("theory", FAILED, detail, (), figures)
@@ -73,42 +70,31 @@ def judge_evolution(model: Model, recorded: Trace, seed: int, progress: Progress
             low, high = law.quantiles(np.array([chance, 1 - chance]), i)
             # The grid's tails are only good to a cell or two.
             if abs(output - np.clip(output, low, high)) > 2 * np.diff(law.grid.edges).max():
-                detail = (
-                    f"neuron {i} is at x = {output:.3f} at t = {t:.4g}, where the Fokker-Planck solution"
-                    f" allows {low:.3f} to {high:.3f}"
-                )
+                allowed = f"the Fokker-Planck solution allows {low:.3f} to {high:.3f}"
+                detail = f"neuron {i} is at x = {output:.3f} at t = {t:.4g}, where {allowed}"
                 return Leg("theory", FAILED, detail, (i,), figures)
     detail = f"{summary}, on {RUNS:,} reference runs up to t = {times[-1]:.4g}"
     return Leg("theory", PASSED, detail, (), figures)
 
 
 def _horizon(model: Model, stop: float, cells: int) -> float:
-    """How far the budgets reach, and the noise stays stronger than the grid's own smearing."""
+    """The latest time that the budgets reach, while the noise is still stronger than the grid's own smearing."""
     work = compile_tape(Dynamics.of(model), stop).work
     turns = np.unique(np.concatenate([schedule.landmarks(stop) for schedule in model.schedules]))[:_TURNS]
     stop = min(float(turns[-1]), reference_step(model) * max(_WORK / work, 1))
     times = np.union1d(np.linspace(0, stop, 257), turns[turns < stop])
     # Two grids can agree on a wrong share between wells unless noise crosses a few cells in a time scale.
-    spread = (
-        2
-        * model.temperature(times)
-        * measure_rates(model).time_scale
-        / (model.neuron.half_range * model.neuron.width)
-    )
+    time_scale, neuron = measure_rates(model).time_scale, model.neuron
+    spread = 2 * model.temperature(times) * time_scale / (neuron.half_range * neuron.width)
     warm = np.logical_and.accumulate(spread >= (2 * math.pi / cells) ** 2)
     return float(times[warm].max(initial=0))
 
 
 def _resolved_laws(model: Model, times: Array, cells: int) -> list[tuple[float, Law, float]]:
     """Each of `times` that the grid resolves, its law, and that law's distance from a coarser grid's."""
-    fine, coarse = (
-        {
-            t: law
-            for t, law in islice(march(model, first_law(model, Grid.of(model, n)), times, _TOLERANCE), _STEPS)
-            if t in times
-        }
-        for n in (cells, cells // 2)
-    )
+    starts = (first_law(model, Grid.of(model, count)) for count in (cells, cells // 2))
+    marches = (march(model, start, times, _TOLERANCE) for start in starts)
+    fine, coarse = ({t: law for t, law in islice(steps, _STEPS) if t in times} for steps in marches)
     solved = []
     for t in sorted(fine.keys() & coarse.keys()):
         edges = fine[t].grid.edges

@@ -18,7 +18,7 @@ from hoptank.circuit.model.rates import measure_rates, reference_step
 from hoptank.circuit.values import Array
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, PASSED, Histograms, Leg, named
 from hoptank.sim.progress import Progress
-from hoptank.sim.reference import integrator
+from hoptank.sim.reference.integrator import integrate
 from hoptank.sim.theory import gibbs
 from hoptank.sim.trace import Trace
 
@@ -27,7 +27,10 @@ _LEVELS = np.linspace(0.05, 0.95, 19)
 _PAIRS = np.triu_indices(len(_LEVELS) + 1, 1)
 _BURN_IN = 0.1
 _BINS = 40
-_MAX_VALUES = 200_000
+# A run has this many samples to a time scale, but no fewer than the least, nor over `_MAX_VALUES` / (10 + neurons).
+_SAMPLE_RATE, _LEAST_SAMPLES, _MAX_VALUES = 8, 200, 200_000
+# The standard deviation of the reference runs' starts, in widths, which spreads them all over the box.
+_START_SPREAD = 2
 _LEAST_TIME_SCALES = 10
 # A share of samples whose standard error is more than this says too little.
 _WIDEST_ERROR = 0.08
@@ -36,7 +39,7 @@ _DEVIATIONS = 6.0
 SYSTEMATIC = 0.01
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Expectation:
     """What one path's samples at `times` should look like.
 
@@ -58,19 +61,20 @@ def expect_law(
     model: Model, length: float, seed: int, progress: Progress, built: Dynamics | None = None
 ) -> Expectation | Leg:
     """What to expect of a path of this length, with the imperfect parts of `built` if given, or why nothing can be."""
-    if reason := _no_law(model):
-        return Leg("law", NOT_RUN, reason)
+    if not model.noisy:
+        return Leg("law", NOT_RUN, "there is no noise")
+    if not model.steady:
+        return Leg("law", NOT_RUN, "a run that follows a schedule has no fixed law")
+    if model.anneal.mode == "search":
+        return Leg("law", NOT_RUN, "a search makes no claim to the Gibbs law")
     scale = measure_rates(model).time_scale
     if length < _LEAST_TIME_SCALES * scale:
         return Leg("law", NOT_RUN, f"a run of {length:.3g} is too short to sample this network")
-    times = np.linspace(
-        _BURN_IN * length, length, int(np.clip(8 * length / scale, 200, _MAX_VALUES / (10 + model.size)))
-    )
-    starts = model.neuron.width * np.random.default_rng(seed).normal(0, 2, (_RUNS, model.size))
+    count = int(np.clip(_SAMPLE_RATE * length / scale, _LEAST_SAMPLES, _MAX_VALUES / (10 + model.size)))
+    times = np.linspace(_BURN_IN * length, length, count)
+    starts = model.neuron.width * np.random.default_rng(seed).normal(0, _START_SPREAD, (_RUNS, model.size))
     dynamics, step = built or Dynamics.of(model), reference_step(model)
-    runs = integrator.integrate(
-        dynamics, starts, np.append(0, times), step=step, seed=seed, progress=progress
-    )
+    runs = integrate(dynamics, starts, np.append(0, times), step=step, seed=seed, progress=progress)
     x, edges = runs.x[:, 1:], np.linspace(*model.neuron.rails, _BINS + 1)
 
     if built is None and gibbs.resolvable(model):
@@ -85,19 +89,9 @@ def expect_law(
     if (widest := error[: len(_LEVELS)].max()) > _WIDEST_ERROR:
         return Leg("law", NOT_RUN, f"the network doesn't mix within a run of {length:.3g}")
     # Rare long visits to a side well give heavier tails than a normal law's.
-    allowed = SYSTEMATIC * (1 + (_PAIRS[0] > 0))[:, None] + np.maximum(
-        _DEVIATIONS * error, 2 * np.abs(strays).max(axis=1)
-    )
-    independent = float(0.25 / widest**2)
-    return Expectation(
-        times=times,
-        quantiles=quantiles,
-        allowed=allowed,
-        edges=edges,
-        shares=shares,
-        independent_samples=independent,
-        source=source,
-    )
+    scatter = np.maximum(_DEVIATIONS * error, 2 * np.abs(strays).max(axis=1))
+    allowed = SYSTEMATIC * (1 + (_PAIRS[0] > 0))[:, None] + scatter
+    return Expectation(times, quantiles, allowed, edges, shares, float(0.25 / widest**2), source)
 
 
 def judge_law(expected: Expectation, recorded: Trace) -> Leg:
@@ -118,17 +112,8 @@ def judge_law(expected: Expectation, recorded: Trace) -> Leg:
 
 
 def histograms(expected: Expectation, recorded: Trace) -> Histograms:
-    return Histograms(
-        expected.edges, _shares_between(recorded.x, expected.edges), expected.shares, expected.source
-    )
-
-
-def _no_law(model: Model) -> str | None:
-    if not model.noisy:
-        return "there is no noise"
-    if not model.steady:
-        return "a run that follows a schedule has no fixed law"
-    return "a search makes no claim to the Gibbs law" if model.anneal.mode == "search" else None
+    found = _shares_between(recorded.x, expected.edges)
+    return Histograms(expected.edges, found, expected.shares, expected.source)
 
 
 def _strays(x: Array, quantiles: Array) -> Array:

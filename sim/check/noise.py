@@ -1,14 +1,14 @@
 """The noise leg: the sources' own statistics over the whole run, which a replay takes on trust."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.values import Array
-from hoptank.sim.check.parts.stages import Output
+from hoptank.sim.check.parts.outputs import Output
 from hoptank.sim.check.sources import Samples, run_sources
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, PART_TOLERANCE, PASSED, Fault, Leg
 from hoptank.sim.progress import Progress
@@ -19,14 +19,8 @@ _BLOCK = 1000
 # The run is also tested in halves, quarters and so on, down to this many stretches.
 _FINEST = 64
 _LAW_VALUES = 500_000
-
-
-class _Test(NamedTuple):
-    """For each source: the chance of so extreme a figure among them all, its error, and what to say of it."""
-
-    chance: Array
-    error: Array
-    complaint: list[str]
+# Two sources draw the same numbers if this many of their first samples have a squared correlation above this.
+_TWIN_SAMPLES, _TWIN_CORRELATION = 16, 1 - 1e-6
 
 
 def judge_noise(deck: Deck, own: Deck, stop: float, tolerance: float, progress: Progress) -> Leg:
@@ -37,9 +31,8 @@ def judge_noise(deck: Deck, own: Deck, stop: float, tolerance: float, progress: 
     if not found:
         return Leg("noise", FAILED, "the design has a temperature, but the deck has no noise sources")
     if abs(found / wanted - 1) > tolerance:
-        return Leg(
-            "noise", FAILED, f"the deck holds each noise sample for {found:g}, and the design for {wanted:g}"
-        )
+        detail = f"the deck holds each noise sample for {found:g}, and the design for {wanted:g}"
+        return Leg("noise", FAILED, detail)
     samples = run_sources(deck, stop, progress)
     if isinstance(samples, str):
         return Leg.of_faults("noise", [_fault(int(samples[1:]), -1.0, "is missing")])
@@ -57,12 +50,8 @@ def judge_samples(samples: Samples, tolerance: float = PART_TOLERANCE) -> Leg:
     """Test that each sample is held, and that they are independent and Gaussian, with mean 0 and variance 1."""
     volts = samples.early
     figures = {"samples": len(volts), "variance": float(np.mean(volts**2))}
-    faults = list(_broken_holds(samples))
-    for test in () if faults else _each_source(volts, samples.time, tolerance):
-        faulty = np.flatnonzero(test.chance < FALSE_ALARM).tolist()
-        if faults := [_fault(i, test.error[i], test.complaint[i]) for i in faulty]:
-            break
-    if faults := faults or list(_pooled(volts, samples.time, tolerance)):
+    failures = (faults for faults in _statistics(volts, samples.time, tolerance) if faults)
+    if faults := list(_broken_holds(samples)) or next(failures, []):
         return Leg.of_faults("noise", faults, figures)
     detail = f"{len(volts):,} samples a source over the whole run: independent, with variance {figures['variance']:.3f}"
     return Leg("noise", PASSED, detail, figures=figures)
@@ -74,13 +63,11 @@ def _fault(neuron: int, error: float, detail: str) -> Fault:
 
 def _against(twin: Samples, samples: Samples, tolerance: float) -> Iterator[Fault]:
     """A source that draws the same numbers as the design's own can be measured exactly, and not just by statistics."""
-    few = slice(16)
     for i, (found, wanted) in enumerate(zip(samples.early.T, twin.early.T, strict=True)):
-        a, b = (each[few] - each[few].mean() for each in (found, wanted))
-        if len(a) > 4 and (a @ b) ** 2 > (1 - 1e-6) * (a @ a) * (b @ b):
-            yield from Output(f"Vnoise{i}", i, found, wanted, np.maximum(abs(wanted), 1), tolerance).judged(
-                twin.time
-            )[1]
+        a, b = (each[:_TWIN_SAMPLES] - each[:_TWIN_SAMPLES].mean() for each in (found, wanted))
+        if len(a) > 4 and (a @ b) ** 2 > _TWIN_CORRELATION * (a @ a) * (b @ b):
+            output = Output(f"Vnoise{i}", i, found, wanted, np.maximum(abs(wanted), 1), tolerance)
+            yield from output.judged(twin.time)[1]
 
 
 def _broken_holds(samples: Samples) -> Iterator[Fault]:
@@ -92,54 +79,43 @@ def _broken_holds(samples: Samples) -> Iterator[Fault]:
             yield _fault(i, -restless[:, i].mean(), "doesn't hold its samples for the deck's noise interval")
 
 
-def _each_source(volts: Array, time: Array, tolerance: float) -> Iterator[_Test]:
+def _statistics(volts: Array, time: Array, tolerance: float) -> Iterator[list[Fault]]:
+    """The faults that each test finds, in turn. Each chance allows for how many sources or pairs were tested."""
     count, size = volts.shape
     chance, variance, when = _variance_test(volts**2, 1, time, tolerance)
-    words = [
-        f"has {each:.2g} times the right variance{span}" for each, span in zip(variance, when, strict=True)
-    ]
-    yield _Test(chance * size, np.sqrt(variance) - 1, words)
+    complaint = "has {:.2g} times the right variance{}"
+    yield _unlikely(chance * size, np.sqrt(variance) - 1, complaint, variance, when)
     mean = volts.mean(axis=0)
-    yield _Test(
-        special.erfc(np.abs(mean) * np.sqrt(count / 2)) * size,
-        mean,
-        [f"has a mean of {each:.2g} V" for each in mean],
-    )
-    if count < 4:
-        return
-    unit = volts / np.linalg.norm(volts, axis=0)
-    memory = np.sum(unit[1:] * unit[:-1], axis=0)
-    words = [f"has a correlation of {each:.2f} from one sample to the next" for each in memory]
-    yield _Test(_correlation_chance(memory, count) * size, memory, words)
-    partner, shared = _closest_earlier(unit)
-    words = [
-        f"shares its noise with neuron {k} (correlation {each:.2f})"
-        for k, each in zip(partner, shared, strict=True)
-    ]
-    yield _Test(_correlation_chance(shared, count) * size**2 / 2, shared, words)
+    chance = special.erfc(np.abs(mean) * np.sqrt(count / 2))
+    yield _unlikely(chance * size, mean, "has a mean of {:.2g} V", mean)
+    if count >= 4:
+        unit = volts / np.linalg.norm(volts, axis=0)
+        memory = np.sum(unit[1:] * unit[:-1], axis=0)
+        complaint = "has a correlation of {:.2f} from one sample to the next"
+        yield _unlikely(_correlation_chance(memory, count) * size, memory, complaint, memory)
+        partner, shared = _closest_earlier(unit)
+        complaint = "shares its noise with neuron {} (correlation {:.2f})"
+        yield _unlikely(_correlation_chance(shared, count) * size**2 / 2, shared, complaint, partner, shared)
+    yield from ([fault] for fault in _pooled(volts, time, tolerance))
+
+
+def _unlikely(chance: Array, errors: Array, complaint: str, *figures: Any) -> list[Fault]:
+    """A fault for each source whose chance is too small, with its own `figures` in the complaint's braces."""
+    faulty = np.flatnonzero(chance < FALSE_ALARM).tolist()
+    return [_fault(i, errors[i], complaint.format(*(each[i] for each in figures))) for i in faulty]
 
 
 def _pooled(volts: Array, time: Array, tolerance: float) -> Iterator[Fault]:
     """What is too slight to show in one source, and shows in all of them together."""
     size, everyone = volts.shape[1], "Vnoise*"
-    (chance,), (variance,), (when,) = _variance_test(
-        np.sum(volts**2, axis=1, keepdims=True), size, time, tolerance
-    )
-    if chance < FALSE_ALARM:
-        yield Fault(
-            everyone, float(np.sqrt(variance) - 1), f"have {variance:.3g} times the right variance{when}"
-        )
-        return
-    (chance,), (variance,), (when,) = _variance_test(
-        np.sum(volts, axis=1, keepdims=True) ** 2 / size, 1, time, tolerance
-    )
-    if chance < FALSE_ALARM:
-        yield Fault(
-            everyone,
-            float(np.sqrt(variance) - 1),
-            f"move together: their sum has {variance:.3g} times the right variance{when}",
-        )
-        return
+    for squares, terms, subject in (
+        (np.sum(volts**2, axis=1), size, "have"),
+        (np.sum(volts, axis=1) ** 2 / size, 1, "move together: their sum has"),
+    ):
+        (chance,), (variance,), (when,) = _variance_test(squares[:, None], terms, time, tolerance)
+        if chance < FALSE_ALARM:
+            detail = f"{subject} {variance:.3g} times the right variance{when}"
+            yield Fault(everyone, float(np.sqrt(variance) - 1), detail)
     shares = special.ndtr(np.sort(volts[:: 1 + volts.size // _LAW_VALUES], axis=None))
     distance = float(np.abs(shares - (np.arange(len(shares)) + 0.5) / len(shares)).max())
     # The inequality of Dvoretzky, Kiefer and Wolfowitz.
@@ -156,12 +132,10 @@ def _variance_test(
     first, last = np.concatenate([each[:-1] for each in cuts]), np.concatenate([each[1:] for each in cuts])
     sums = np.concatenate([np.add.reduceat(squares, each[:-1]) for each in cuts])
     freedom = terms * (last - first)[:, None]
-    # Each fineness gets an equal share of the chance, so that the whole run loses little to its many parts.
+    # Each way of cutting the run gets an equal share of the false alarms, so the test of the whole run stays sharp.
     rivals = len(cuts) * np.concatenate([np.full(len(each) - 1, len(each) - 1) for each in cuts])[:, None]
-    low, high = (
-        special.chdtr(freedom, sums / (1 - tolerance) ** 2),
-        special.chdtrc(freedom, sums / (1 + tolerance) ** 2),
-    )
+    low = special.chdtr(freedom, sums / (1 - tolerance) ** 2)
+    high = special.chdtrc(freedom, sums / (1 + tolerance) ** 2)
     chances = 2 * rivals * np.minimum(low, high)
     worst, columns = chances.argmin(axis=0), np.arange(squares.shape[1])
     spans = [f" from t = {time[first[k]]:.4g} to {time[last[k] - 1]:.4g}" if k else "" for k in worst]

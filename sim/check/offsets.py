@@ -8,7 +8,7 @@ from hoptank.circuit.network.parts import Crossbar, Summers
 
 
 def with_opamp_offsets(circuit: Circuit) -> Circuit:
-    """A circuit of perfect op-amps whose stages and biases err as those of its measured `opamp_file` do."""
+    """A circuit of perfect op-amps whose offsets and biases err as those of its measured `opamp_file` do."""
     hardware, mismatch = circuit.hardware, circuit.errors
     if not (hardware.opamp_file and (measured := hardware.opamp_file.measured)):
         return circuit

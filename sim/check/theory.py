@@ -21,11 +21,7 @@ def judge_theory(model: Model, stretches: list[Trace], seed: int, slack: float, 
         return judge_evolution(model, stretches[0], seed, progress)
     if not model.steady:
         return Leg("theory", NOT_RUN, "a schedule can raise the energy")
-    return _descent(model, stretches, RISE_LIMIT * slack**2)
-
-
-def _descent(model: Model, stretches: list[Trace], limit: float) -> Leg:
-    neuron = model.neuron
+    neuron, limit = model.neuron, RISE_LIMIT * slack**2
     potentials = [model.potential(neuron(stretch.u)) for stretch in stretches]
     rises = np.concatenate([each - np.minimum.accumulate(each) for each in potentials])
     potential, time = np.concatenate(potentials), np.concatenate([stretch.time for stretch in stretches])
@@ -35,6 +31,5 @@ def _descent(model: Model, stretches: list[Trace], limit: float) -> Leg:
     if rise > limit * scale + 1e-12 * np.abs(potential).max():
         detail = f"the energy plus the leak term has risen by {rise:.2g} at t = {time[rises.argmax()]:.4g}"
         return Leg("theory", FAILED, detail, (), figures)
-    return Leg(
-        "theory", PASSED, f"the energy plus the leak term falls by {fall:.4g} and never rises", (), figures
-    )
+    detail = f"the energy plus the leak term falls by {fall:.4g} and never rises"
+    return Leg("theory", PASSED, detail, (), figures)

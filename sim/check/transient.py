@@ -2,50 +2,47 @@
 
 import sys
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from hoptank.sim.check.law import Expectation, expect_law, histograms, judge_law
-from hoptank.sim.check.path.as_built import judge_as_built
 from hoptank.sim.check.path.leg import judge_path
-from hoptank.sim.check.path.replay import joined
-from hoptank.sim.check.path.stretches import Bench, Stretch
+from hoptank.sim.check.path.replay import Replay, joined
+from hoptank.sim.check.path.stretches import Bench
 from hoptank.sim.check.theory import judge_theory
 from hoptank.sim.check.verdict import FAILED, NOT_RUN, Histograms, Leg
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.ngspice.cost import points_a_unit, seconds_a_point
 from hoptank.sim.ngspice.process import run_deck
 from hoptank.sim.ngspice.recording import Recording
-from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress
 
 _LEAST_POINTS = 40
 # A later stretch may take this many times the points of the first, to cover as much time.
 _PATIENCE = 4
+# The law leg's run is no shorter than the duration, or than this share of the path's points reaches if that is less.
+_LAW_SHARE = 0.7
 _NO_LAW = Leg("law", NOT_RUN, "there is no transient to sample")
 
 
 class Budget(NamedTuple):
-    """ngspice's seconds by `seconds_a_point`, so a count of points, which unlike a clock is repeatable."""
+    """Seconds as `seconds_a_point` estimates them. They limit ngspice's points, which unlike a clock is repeatable."""
 
     path: float | None
     law: float
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Runs:
     """What ngspice ran.
 
     Attributes:
         missing: the nodes that the deck should have saved, and didn't.
-        trouble: why a stretch is not whole.
+        trouble: the error that stopped a stretch early.
     """
 
-    stretches: tuple[Stretch, ...] = ()
+    replays: tuple[Replay, ...] = ()
     law: Leg = _NO_LAW
-    samples: Histograms | None = None
+    histograms: Histograms | None = None
     missing: tuple[str, ...] = ()
     trouble: SimulatorError | None = None
 
@@ -56,61 +53,47 @@ def run_transient(bench: Bench, stop: float, budget: Budget, progress: Progress)
     A steady noisy network runs on past its duration, to give the law leg samples.
     """
     model, circuit, runs = bench.model, bench.circuit, Runs()
-    cost, density = seconds_a_point(circuit, opened=bench.loop is not None), points_a_unit(circuit)
+    cost, density = seconds_a_point(circuit, partitioned=bool(bench.partition)), points_a_unit(circuit)
     most = sys.maxsize if budget.path is None else max(int(budget.path / cost), _LEAST_POINTS)
     third = max(most // 3, _LEAST_POINTS)
-    length = max(budget.law / cost / density, min(stop, 0.7 * most / density))
+    length = max(budget.law / cost / density, min(stop, _LAW_SHARE * most / density))
     flawed = bench.built.dynamics if bench.built and circuit.hardware.imperfections else None
     try:
         expected = expect_law(model, length, circuit.seed, progress, flawed)
         for_law = isinstance(expected, Expectation)
-        end, points = (
-            max(stop, length) if for_law else stop,
-            most if for_law or stop * density <= most else third,
-        )
-        with run_deck(bench.deck, end, loop=bench.loop, points=points, progress=progress) as recording:
-            if missing := recording.missing():
+        end = max(stop, length) if for_law else stop
+        points = most if for_law or stop * density <= most else third
+        with run_deck(bench.deck, end, partition=bench.partition, points=points, progress=progress) as run:
+            if missing := run.missing():
                 return Runs(missing=tuple(missing))
-            reached = recording.reached(stop)
-            first = bench.replayed(recording, 0.0, reached, model.starts(circuit.seed, 1)[0], progress)
-            law, samples = _law_leg(expected, recording)
-            runs = Runs(stretches=(first,), law=law, samples=samples)
-            recording.verify()
+            reached = run.reached(stop)
+            first = bench.replayed(run, 0.0, reached, model.starts(circuit.seed, 1)[0], progress)
+            runs = Runs((first,), *_law_leg(expected, run))
+            run.verify()
         if reached == stop:
             return runs
         span = min(reached * third / points, (stop - reached) / 2)
         middle = max((stop - span) / 2, reached)
-        later = _take_up(bench, [(middle, middle + span), (stop - span, stop)], _PATIENCE * third, progress)
-        return replace(runs, stretches=(first, *later))
+        later = bench.later([(middle, middle + span), (stop - span, stop)], _PATIENCE * third, progress)
+        return replace(runs, replays=(first, *later))
     except SimulatorError as error:
         return replace(runs, trouble=error)
 
 
 def judge_transient(bench: Bench, runs: Runs, slack: float, progress: Progress) -> tuple[Leg, Leg]:
     """The path leg and the theory leg, with their limits multiplied by `slack`."""
-    model, circuit, replays = bench.model, bench.circuit, [each.judged for each in runs.stretches]
+    model, circuit, replays = bench.model, bench.circuit, runs.replays
     if not replays:
         path = Leg("path", NOT_RUN, str(runs.trouble))
         if neurons := tuple(dict.fromkeys(int(node[1:]) for node in runs.missing)):
             path = Leg("path", FAILED, f"neuron {neurons[0]} has no saved node {runs.missing[0]}", neurons)
         return path, Leg("theory", NOT_RUN, "there is no transient to judge")
     if bench.built:
-        judge = partial(judge_as_built, model, circuit, slack=slack)
         theory = Leg("theory", NOT_RUN, "a board with real parts need not descend any energy")
     else:
-        judge = partial(judge_path, model, slack=slack)
         theory = judge_theory(model, [each.recorded for each in replays], circuit.seed, slack, progress)
-    failed = [leg for leg in map(judge, replays) if leg.status == FAILED]
-    return failed[0] if failed else judge(joined(replays)), theory
-
-
-def _take_up(
-    bench: Bench, spans: list[tuple[float, float]], points: int, progress: Progress
-) -> list[Stretch]:
-    starts = bench.states(np.array([begin for begin, _ in spans]), progress)
-    return run_all(
-        lambda k, report: bench.later(*spans[k], starts[k], points, report), range(len(spans)), progress
-    )
+    paths = [judge_path(model, circuit, each, slack) for each in (*replays, joined(replays))]
+    return next((leg for leg in paths if leg.status == FAILED), paths[-1]), theory
 
 
 def _law_leg(expected: Expectation | Leg, recording: Recording) -> tuple[Leg, Histograms | None]:

@@ -49,8 +49,8 @@ class Leg:
         """A leg that failed on these parts."""
         worst, *others = ranked = sorted(faults, key=lambda fault: -abs(fault.error))
         neurons = tuple(dict.fromkeys(fault.neuron for fault in ranked if fault.neuron is not None))
-        more = f", and {len(others):,} more {'part is' if len(others) == 1 else 'parts are'} wrong"
-        detail = f"{worst}{more if others else ''}"
+        verb = "part is" if len(others) == 1 else "parts are"
+        detail = f"{worst}, and {len(others):,} more {verb} wrong" if others else str(worst)
         return Leg(name, FAILED, detail, neurons, figures or {}, tuple(ranked))
 
 
@@ -139,11 +139,9 @@ class Verdict:
         if not self.passed:
             failed = next(leg for leg in self.legs if leg.status == FAILED)
             return f"FAILED: {failed.detail}."
-        claim = (
-            "the circuit follows the mathematics"
-            if self.ideal_error is None
-            else "ngspice agrees with the as-built model"
-        )
+        claim = "the circuit follows the mathematics"
+        if self.ideal_error is not None:
+            claim = "ngspice agrees with the as-built model"
         caveat = ""
         if self.sampled:
             share = f"{100 * self.covered / self.stop:.2g}%"
@@ -175,10 +173,8 @@ class Verdict:
         """What else a reader should know, a sentence each."""
         lines = []
         if self.problem and (answer := self.answer):
-            ending = (
-                f"{self.problem.quantity} {answer.objective:.10g}" if answer.valid else "an invalid state"
-            )
-            lines.append(f"ngspice's run ended on {ending}.")
+            ending = f"{self.problem.quantity} {answer.objective:.10g}" if answer.valid else None
+            lines.append(f"ngspice's run ended on {ending or 'an invalid state'}.")
         if self.ideal_error is not None:
             lines.append(f"This board is {self.ideal_error:.1e} RMS from the ideal mathematics.")
         if self.only_in_ngspice:
@@ -186,9 +182,8 @@ class Verdict:
         if self.loop == "open":
             lines.append("ngspice ran with the loop open; --loop closed runs the deck as it is written.")
         if self.stop > self.duration:
-            lines.append(
-                f"The deck runs on past the design's duration, and was checked to t = {self.stop:.4g}."
-            )
+            checked = f"was checked to t = {self.stop:.4g}"
+            lines.append(f"The deck runs on past the design's duration, and {checked}.")
         if self.stretches and self.sampled:
             spans = ", ".join(f"{begin:.5g} to {end:.5g}" for begin, end in self.stretches)
             lines.append(f"The path was compared from t = {spans}; --full compares it all.")

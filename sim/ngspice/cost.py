@@ -1,9 +1,10 @@
-"""Roughly what a run will cost ngspice, and so whether to open its loop.
+"""Roughly what a run will cost ngspice, and so whether to partition its deck.
 
 The figures are estimates from the circuit alone, so that a choice made from them is repeatable.
 """
 
 import warnings
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,72 +14,87 @@ from hoptank.circuit.model.rates import measure_rates
 from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.text import formula_text, voltage
-from hoptank.circuit.values import choice
-from hoptank.sim.engines import LOOPS
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.ngspice.installation import HOW_TO_INSTALL, find_library
 from hoptank.sim.ngspice.partition import Partition, partitioned_deck
 
-_WORKER_START_SECONDS = 1.0
+
+@dataclass(frozen=True)
+class _Timing:
+    """A rough model of ngspice's speed. Figures are seconds for each time point, unless they say otherwise."""
+
+    #: For the point itself, and for each resistor of a crossbar. Partitioned, each point passes through Python.
+    whole: tuple[float, float] = (4e-6, 3e-7)
+    partitioned: tuple[float, float] = (4e-5, 1e-7)
+    #: For each neuron's sources, and for each character of a force's formulas.
+    neuron: float = 8e-6
+    character: float = 1e-7
+    #: For each card of a vendor's model, at each signal. It may have hundreds, and about three op-amps serve a signal.
+    vendor_card: float = 2e-6
+    #: For factorising the matrix, times the cube of the number of rows that fill in.
+    factorising: float = 2.5e-9
+    #: A row fills in for every so many resistors of a whole deck, or signals of the stages of a partitioned one.
+    resistors_a_row: int = 4
+    signals_a_row: int = 3
+    #: What transistors multiply those rows by. Junctions take more iterations, and each one factorises again.
+    junctions: int = 2
+    #: The time points that each noise sample costs, beyond those of its steps.
+    points_a_sample: int = 3
+    #: "auto" partitions a deck only if that is this many times faster, and also saves the worker's seconds to start.
+    margin: float = 1.3
+    worker_start: float = 1.0
 
 
-def seconds_a_point(circuit: Circuit, *, opened: bool) -> float:
-    """A time point's sources, resistors and formulas, and factorising what stays in the loop."""
-    size, resistors = circuit.size, circuit.resistors
-    looped = (
-        min(circuit.scales.signal_volts.size - size, size) / 3
-        if opened and resistors > len(circuit.crossbar.ohms)
-        else 0
-    )
-    fill = looped if opened else min(size, resistors / 4)
-    if circuit.amplifier.transistors:
-        # Junctions take more iterations, and each one factorises again.
-        fill *= 2
-    signals = [voltage("x0")] * circuit.scales.signal_volts.size
-    characters = sum(len(formula_text(part)) for term in circuit.terms for part in term.formula(signals))
-    overhead, each = (4e-5, 1e-7) if opened else (4e-6, 3e-7)
-    # A vendor's model may have hundreds of parts, and about three op-amps serve each signal.
-    model = circuit.hardware.opamp_file
-    vendor = 2e-6 * len(model.cards) * len(signals) if model else 0.0
-    return overhead + 8e-6 * size + each * resistors + 2.5e-9 * fill**3 + 1e-7 * characters + vendor
+_TIMING = _Timing()
+
+
+def seconds_a_point(circuit: Circuit, *, partitioned: bool) -> float:
+    """The cost of one time point: its sources, resistors and formulas, and factorising its matrix."""
+    size, resistors, signals = circuit.size, circuit.resistors, circuit.scales.signal_volts.size
+    if partitioned:
+        has_buses = resistors > len(circuit.crossbar.ohms)
+        rows = min(signals - size, size) / _TIMING.signals_a_row if has_buses else 0
+    else:
+        rows = min(size, resistors / _TIMING.resistors_a_row)
+    rows *= _TIMING.junctions if circuit.amplifier.transistors else 1
+    formulas = (part for term in circuit.terms for part in term.formula([voltage("x0")] * signals))
+    overhead, a_resistor = _TIMING.partitioned if partitioned else _TIMING.whole
+    seconds = overhead + _TIMING.neuron * size + a_resistor * resistors + _TIMING.factorising * rows**3
+    seconds += _TIMING.character * sum(len(formula_text(part)) for part in formulas)
+    vendor = circuit.hardware.opamp_file
+    return seconds + (_TIMING.vendor_card * len(vendor.cards) * signals if vendor else 0.0)
 
 
 def points_a_unit(circuit: Circuit) -> float:
-    """Time points in a unit of model time. Each noise sample costs about three more than its steps."""
-    return 1 / circuit.transient.max_step + (3 / circuit.noise.interval if circuit.noise else 0)
+    """Time points in a unit of model time."""
+    for_noise = _TIMING.points_a_sample / circuit.noise.interval if circuit.noise else 0
+    return 1 / circuit.transient.max_step + for_noise
 
 
-def choose_loop(loop: str, model: Model, circuit: Circuit, deck: Deck) -> Partition | None:
-    """How to open the loop of a circuit's deck, or None to leave it closed.
+def choose_partition(loop: str, model: Model, circuit: Circuit, deck: Deck) -> Partition | None:
+    """How to partition a circuit's deck, or None to run it whole. `loop` is one of `engines.LOOPS`.
 
-    Ideal sources hide any loading of the amplifiers, so "auto" opens it only behind stiff outputs.
+    Ideal sources hide any loading of the amplifiers, so "auto" partitions only behind stiff outputs.
     """
-    if choice("loop", loop, LOOPS) == "closed" or (loop == "auto" and not circuit.hardware.stiff_outputs):
+    if loop == "closed" or (loop == "auto" and not circuit.hardware.stiff_outputs):
         return None
-    rate = _coupling_rate(model)
-    points = model.duration * points_a_unit(circuit)
+    rate, points = _coupling_rate(model), model.duration * points_a_unit(circuit)
+    whole = seconds_a_point(circuit, partitioned=False) * points
     # An extrapolated coupling is stable only on short steps.
-    opened = seconds_a_point(circuit, opened=True) * max(points, model.duration * rate / 2)
-    if (
-        loop == "auto"
-        and 1.3 * opened + _WORKER_START_SECONDS > seconds_a_point(circuit, opened=False) * points
-    ):
+    partitioned = seconds_a_point(circuit, partitioned=True) * max(points, model.duration * rate / 2)
+    if loop == "auto" and _TIMING.margin * partitioned + _TIMING.worker_start > whole:
         return None
-    library = find_library()
-    if library is None and loop == "open":
-        raise SimulatorError(
-            f"an open loop needs ngspice's shared library. {HOW_TO_INSTALL}, or set NGSPICE_LIBRARY_PATH"
-        )
-    if library is None:
+    if library := find_library():
+        volts = model.neuron.half_range * deck.header.output_volts
+        if partitioned_deck(deck, partition := Partition(library, rate / deck.header.time_unit, volts)):
+            return partition
+    if loop == "auto":
         return None
-    chosen = Partition(library=library, rate=rate, half_range=model.neuron.half_range)
-    if partitioned_deck(deck, chosen):
-        return chosen
-    if loop == "open":
-        note = (
-            "the loop stays closed: few or none of this deck's couplings are one plain resistor, to cut it at"
-        )
-        warnings.warn(note, DesignNote, stacklevel=2)
+    if not library:
+        remedy = f"{HOW_TO_INSTALL}, or set NGSPICE_LIBRARY_PATH"
+        raise SimulatorError(f"an open loop needs ngspice's shared library. {remedy}")
+    note = "the loop stays closed: few or none of this deck's couplings are one plain resistor, to cut it at"
+    warnings.warn(note, DesignNote, stacklevel=2)
     return None
 
 

@@ -9,7 +9,7 @@ from hoptank.circuit.netlist.writer import write_deck
 from hoptank.circuit.network.builder import build
 from hoptank.circuit.network.hardware import Hardware
 from hoptank.circuit.values import Array
-from hoptank.sim.ngspice.cost import choose_loop
+from hoptank.sim.ngspice.cost import choose_partition
 from hoptank.sim.ngspice.installation import ngspice_version
 from hoptank.sim.ngspice.process import run_deck
 from hoptank.sim.ngspice.trial import characterised
@@ -38,12 +38,11 @@ def simulate(
     def one_run(run: int, report: Progress) -> Trace:
         circuit = build(model, hardware, seed=seed, run=run)
         deck = write_deck(circuit)
-        partition = choose_loop(loop, model, circuit, deck)
-        with run_deck(deck, float(times[-1]), loop=partition, progress=report) as recording:
+        partition = choose_partition(loop, model, circuit, deck)
+        with run_deck(deck, float(times[-1]), partition=partition, progress=report) as recording:
             recording.verify()
             return recording.sampled(times)
 
     traces = run_all(one_run, runs, progress)
-    return replace(
-        traces[0], u=np.array([each.u for each in traces]), x=np.array([each.x for each in traces])
-    )
+    u, x = np.array([each.u for each in traces]), np.array([each.x for each in traces])
+    return replace(traces[0], u=u, x=x)

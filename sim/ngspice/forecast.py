@@ -52,9 +52,8 @@ class Forecast:
             miss = (value + step * (slope + step * bend) - volts) / self._volts
             # The 4-norm keeps the few neurons that are switching from being averaged away by those at rest.
             error = np.mean(miss**4) ** 0.25 * step * self._rate
-            if miss @ self._miss < _CONTROL.ringing_cosine * np.linalg.norm(miss) * np.linalg.norm(
-                self._miss
-            ):
+            lengths = np.linalg.norm(miss) * np.linalg.norm(self._miss)
+            if miss @ self._miss < _CONTROL.ringing_cosine * lengths:
                 error *= _CONTROL.ringing_weight
             self._miss = miss
             # A parabola misses by step^3, so the error in u grows as step^4.

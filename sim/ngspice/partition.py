@@ -21,30 +21,27 @@ _OHMS = re.compile(r"(?:r ?= ?)?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?[a-z]*)")
 _SETTINGS = [".options pivrel=1e-9", ".save none"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Partition:
     """What it takes to run a deck partitioned.
 
     Attributes:
         library: ngspice's shared library.
-        rate: the fastest rate of the couplings that are cut, per unit of model time.
-        half_range: of the outputs, in units of x.
+        rate: the fastest rate of the couplings that are cut, per second.
+        volts: half the range of the outputs.
     """
 
     library: str
     rate: float
-    half_range: float
+    volts: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class Instructions:
-    """What the worker is told, in volts and seconds. Source `Vfollow<k>` follows the node `followed[k]`."""
+@dataclass(frozen=True)
+class Instructions(Partition):
+    """What the worker is told. Source `Vfollow<k>` follows the node `followed[k]`."""
 
-    library: str
     followed: list[str]
     saved: list[str]
-    rate: float
-    volts: float
 
 
 def partitioned_deck(deck: Deck, partition: Partition) -> tuple[str, Instructions] | None:
@@ -56,11 +53,8 @@ def partitioned_deck(deck: Deck, partition: Partition) -> tuple[str, Instruction
         if not (ends := _coupling(card)):
             continue
         node, target = ends
-        if not (
-            _SUM.fullmatch(target)
-            and (value := _OHMS.fullmatch(" ".join(card[3:])))
-            and (ohms := parse_literal(value[1]))
-        ):
+        value = _OHMS.fullmatch(" ".join(card[3:]))
+        if not (_SUM.fullmatch(target) and value and (ohms := parse_literal(value[1]))):
             uncut += 1
             continue
         cut += 1
@@ -77,14 +71,8 @@ def partitioned_deck(deck: Deck, partition: Partition) -> tuple[str, Instruction
         for line in (f"Vfollow{k} {node}_copy 0 external", *couplings)
     ]
     shunts = [f"Rnorton_{node} {node} 0 {literal(1 / siemens)}" for node, siemens in loads.items()]
-    header = deck.header
-    return cards.text([*sources, *shunts, *_SETTINGS]), Instructions(
-        library=partition.library,
-        followed=list(followed),
-        saved=header.nodes(),
-        rate=partition.rate / header.time_unit,
-        volts=partition.half_range * header.output_volts,
-    )
+    instructions = Instructions(**vars(partition), followed=list(followed), saved=deck.header.nodes())
+    return cards.text([*sources, *shunts, *_SETTINGS]), instructions
 
 
 def _coupling(card: Card) -> tuple[str, str] | None:

@@ -42,13 +42,13 @@ def run_deck(
     deck: Deck,
     stop: float,
     *,
-    loop: Partition | None = None,
+    partition: Partition | None = None,
     points: int = sys.maxsize,
     progress: Progress = silent,
 ) -> Iterator[Recording]:
     """Run a deck to the model time `stop`, or for `points` time points if those come first.
 
-    With `loop`, the deck is partitioned if it can be, and `Recording.loop` says whether it was.
+    With `partition`, the deck is partitioned if it can be, and `Recording.loop` says whether it was.
     The recording lives in a folder that goes when the block ends. A run that fails still yields what it
     has, with `Recording.failure` set. If a `SimulatorError` leaves the block, the deck and the log are
     kept and its message says where.
@@ -57,7 +57,7 @@ def run_deck(
     _require_room(deck, stop, points)
     with _scratch() as folder:
         deck = deck.until(stop)
-        text, instructions = (loop and partitioned_deck(deck, loop)) or (deck.text, None)
+        text, instructions = (partition and partitioned_deck(deck, partition)) or (deck.text, None)
         command = _prepare(program, folder, text, instructions)
         trouble = _supervise(command, folder, deck, stop, points, progress)
         raw = read_raw(folder / "out.raw", points)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -72,19 +72,16 @@ class Recording:
         for first in range(-1, last, length):
             wanted = np.arange(first, min(first + length, last) + 1)
             rows = np.maximum(wanted, 0)
-            time = np.where(wanted < 0, 0.0, self._times(rows))
             noise = self._volts("n", rows) / math.sqrt(self.header.noise_interval) if self.noisy else None
-            u, x = self._state(rows)
-            yield Trace(
-                time=time, u=u, x=x, noise=noise, engine="ngspice", loop=self.loop, seed=self.header.seed
-            )
+            piece = self._trace(rows)
+            yield replace(piece, time=np.where(wanted < 0, 0.0, piece.time), noise=noise)
 
     def sampled(self, times: Array) -> Trace:
         """The trace at `times`, on straight lines between ngspice's points. Only their rows are read."""
         after = np.maximum(self._rows_at(times), 1)
-        rows = np.union1d(after - 1, after)
-        u, x = (interpolate(times, self._times(rows), values) for values in self._state(rows))
-        return Trace(time=times, u=u, x=x, engine="ngspice", loop=self.loop, seed=self.header.seed)
+        near = self._trace(np.union1d(after - 1, after))
+        u, x = (interpolate(times, near.time, values) for values in (near.u, near.x))
+        return replace(near, time=times, u=u, x=x)
 
     def noise_between(self, after: Array, before: Array) -> tuple[Array, Array]:
         """The sources' volts at the first point and at the last one between each pair of times."""
@@ -103,9 +100,10 @@ class Recording:
             low, high = np.where(early, np.minimum(middle + 1, high), low), np.where(early, high, middle)
         return low
 
-    def _state(self, rows: Indices) -> tuple[Array, Array]:
+    def _trace(self, rows: Indices) -> Trace:
         header = self.header
-        return self._volts("u", rows) / header.input_volts, self._volts("x", rows) / header.output_volts
+        u, x = self._volts("u", rows) / header.input_volts, self._volts("x", rows) / header.output_volts
+        return Trace(time=self._times(rows), u=u, x=x, engine="ngspice", loop=self.loop, seed=header.seed)
 
     def _volts(self, stem: str, rows: Indices) -> Array:
         columns = np.array([self.raw.columns[f"{stem}{i}"] for i in range(self.header.neurons)])

@@ -22,14 +22,17 @@ from hoptank.sim.errors import SimulatorError
 from hoptank.sim.ngspice.installation import find_ngspice
 from hoptank.sim.ngspice.process import run_deck
 
-#: How far a stage may be from its gain of 1 or -1, and how large an op-amp's offset may be.
+#: How far the follower and the inverter may be from their gains of 1 and -1, and how large an op-amp's offset may be.
 GAIN_LIMIT, OFFSET_LIMIT_VOLTS = 0.02, 0.05
 # The trial's unit of time, which is long enough for a bandwidth of a few kilohertz.
 _SECONDS = 1e-2
 # The input's corners, in that unit and in Vo. Only the sharp step at the end sets an unstable op-amp ringing.
 _DRIVE = ((0, 0), (1, 0), (2, 1), (3, 1), (4, -1), (5, -1), (5 + 1e-7, -0.95))
 _END = 6
+# Outputs are read just before the input leaves each of its levels: 0, Vo and -Vo.
+_AT_ZERO, _AT_HIGH, _AT_LOW = 0.95, 2.95, 4.95
 _STEPS, _MOST_POINTS = 20, 5000
+# A note is given if the op-amp's bandwidth is this many times less than the one that the network was scaled for.
 _TOO_SLOW = 5.0
 
 
@@ -59,48 +62,47 @@ def characterised(hardware: Hardware) -> Hardware:
 def _trial(vendor: VendorOpAmp, supply_volts: float, volts: float) -> Measured:
     hardware = Hardware(amplifier="opamp", opamp_file=vendor, supply_volts=supply_volts, output_volts=volts)
     try:
-        return _stages(hardware, _at_rest(hardware, power_up=False))
+        return _driven(hardware, _at_rest(hardware, power_up=False))
     except SimulatorError as error:
         error.discard_files()
     except InputError:
         pass
     # With nothing to start from, ngspice may find no operating point, or one in which the model is latched.
-    return _stages(hardware, _at_rest(hardware, power_up=True))
+    return _driven(hardware, _at_rest(hardware, power_up=True))
 
 
 def _at_rest(hardware: Hardware, *, power_up: bool) -> Measured:
     """The voltage of each of the model's nodes in a follower of 0 V."""
     waves = _run(hardware, opamp.scaler("0", "out", 1.0), uic=power_up)
-    inner = {
-        name.removeprefix("xscale."): wave[-1] for name, wave in waves.items() if name.startswith("xscale.")
-    }
-    # The others are ngspice's own, and differ from version to version.
-    return Measured(
-        rest=tuple((node, float(v)) for node, v in inner.items() if not re.search(r"#|_int\d", node))
-    )
+    inner = {name.removeprefix("xscale."): waves[name][-1] for name in waves if name.startswith("xscale.")}
+    # The nodes that are left out are ngspice's own, and differ from version to version.
+    rest = ((node, float(volts)) for node, volts in inner.items() if not re.search(r"#|_int\d", node))
+    return Measured(rest=tuple(rest))
 
 
-def _stages(hardware: Hardware, known: Measured) -> Measured:
+def _driven(hardware: Hardware, known: Measured) -> Measured:
+    """Drive a follower and an inverter, and add the offset, bias current and bandwidth to what is `known`."""
     volts = hardware.output_volts
     drive = " ".join(literal(n) for time, level in _DRIVE for n in (time * _SECONDS, level * volts))
-    stages = [
+    elements = [
         Element("Vdrive", ("drive", "0"), f"pwl({drive})"),
         *opamp.scaler("drive", "follower", 1.0),
         *opamp.inverter("drive", "inverter"),
     ]
-    waves = _run(replace(hardware, opamp_file=replace(hardware.opamp_file, measured=known)), stages, uic=True)
+    vendor = replace(hardware.opamp_file, measured=known)
+    waves = _run(replace(hardware, opamp_file=vendor), elements, uic=True)
 
     def read(node: str, *times: float) -> Array:
         return np.interp(times, waves["time"] / _SECONDS, waves[node])
 
-    for stage, node, sign in (("a follower", "follower", 1), ("an inverter", "inverter", -1)):
-        zero, high, low = found = read(node, 0.95, 2.95, 4.95)
+    for role, node, sign in (("a follower", "follower", 1), ("an inverter", "inverter", -1)):
+        zero, high, low = found = read(node, _AT_ZERO, _AT_HIGH, _AT_LOW)
         gains = sign * np.array([high - zero, zero - low]) / volts
         if not (abs(zero) <= 2 * OFFSET_LIMIT_VOLTS and np.abs(gains - 1).max() <= GAIN_LIMIT):
             outputs = ", ".join(f"{each:.3g}" for each in found)
-            raise InputError(f"as {stage} it turns 0, {volts:g} and {-volts:g} V into {outputs} V")
+            raise InputError(f"as {role} it turns 0, {volts:g} and {-volts:g} V into {outputs} V")
     # With its inputs swapped, a model can still balance on the right voltage, but on a drive of the wrong sign.
-    offset, falling, rising, risen = read("invert", 0.95, 1.5, 3.25, 3.75)
+    offset, falling, rising, risen = read("invert", _AT_ZERO, 1.5, 3.25, 3.75)
     if falling < risen:
         raise InputError("its output falls as its + input rises, so its inputs are swapped")
     # The inverter passes the same voltage on both ramps, so what differs at its input is due to their slopes.
@@ -108,7 +110,7 @@ def _stages(hardware: Hardware, known: Measured) -> Measured:
     return replace(
         known,
         offset_volts=float(offset),
-        bias_amps=float(read("inverter", 0.95)[0] - 2 * offset) / opamp.STAGE_OHMS,
+        bias_amps=float(read("inverter", _AT_ZERO)[0] - 2 * offset) / opamp.STAGE_OHMS,
         bandwidth=slopes / (2 * math.pi * lag) if lag > 0 else math.inf,
     )
 

@@ -64,9 +64,8 @@ class Driver(NgSpiceShared):  # type: ignore[misc]
         return 0
 
     def _start(self, plot: Any, *_: Any) -> int:
-        names = (
-            ffi.string(plot.vecs[k].vecname).decode(errors="replace").lower() for k in range(plot.veccount)
-        )
+        vectors = plot.vecs[0 : plot.veccount]
+        names = (ffi.string(vector.vecname).decode(errors="replace").lower() for vector in vectors)
         place = {name.removeprefix("v(").removesuffix(")"): k for k, name in enumerate(names)}
         saved = ["time", *(node for node in self.instructions.saved if node in place)]
         self.columns = len(saved)

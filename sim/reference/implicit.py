@@ -5,8 +5,9 @@ stiff constraint, and turns onto the next, without having to resolve either. Two
 estimate its error, and make it of order 2.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,11 @@ TOLERANCE = 1e-5
 _MAX_NEURONS = 1000
 # Below this many of its fastest time constants, explicit steps get through a run sooner.
 _STIFF = 1e6
-_DENSE_ENTRIES = 200_000
+# The buses' matrices are made dense if they have no more entries than this, or than this many to each nonzero.
+_DENSE_ENTRIES, _DENSE_RATIO = 200_000, 20
 _NEWTON_STEPS = 8
+# The next step is this share of the one that would just meet the tolerance, within these factors of the last.
+_SAFETY, _LEAST_RATIO, _MOST_RATIO = 0.85, 0.1, 10.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,21 +69,18 @@ class Rectified:
         coupling = direct.toarray() - dynamics.leaks.toarray() / dynamics.capacitance[:, None]
         if duration * (np.abs(coupling) + abs(spread.T) @ abs(sums)).sum(axis=1).max() < _STIFF:
             return None
-        dense = len(columns) * size <= max(_DENSE_ENTRIES, 20 * sums.nnz)
+        dense = len(columns) * size <= max(_DENSE_ENTRIES, _DENSE_RATIO * sums.nnz)
+        corners = np.concatenate([[np.inf], *(each.landmarks(duration) for each in force.schedules)])
+        levels = np.concatenate([[], *(stage.operands.bias for _, stage in buses)])
         return Rectified(
             coupling=coupling,
             bias=force.mix.bias / dynamics.capacitance - direct @ dynamics.offset,
             inputs=tuple((schedule, weights[:, place].toarray().ravel()) for place, schedule in controls),
-            corners=np.unique(
-                np.concatenate([[np.inf], *(each.landmarks(duration) for each in force.schedules)])
-            ),
+            corners=np.unique(corners),
             sums=sums.toarray() if dense else sums,
-            levels=np.concatenate([[], *(stage.operands.bias for _, stage in buses)])
-            - sums @ dynamics.offset,
+            levels=levels - sums @ dynamics.offset,
             spread=spread.toarray() if dense else spread,
-            always_on=np.repeat([s.operation == "sum" for _, s in buses], [len(s) for _, s in buses]).astype(
-                bool
-            ),
+            always_on=np.array([s.operation == "sum" for _, s in buses for _ in range(len(s))], dtype=bool),
             width=dynamics.width,
         )
 
@@ -91,8 +92,17 @@ class Stepper:
         self.network, self.step, self.on = network, np.inf, network.always_on
         self._keys: list[Any] = [None, None]
 
-    def follow(self, times: Array, u: Array, path: Array) -> Iterator[float]:
-        """Carry `u` from the first of `times` to the last, writing it to `path[1:]`. Yields the time of each step."""
+    def traverse(self, times: Array, path: Array, u: Array, restarts: Sequence[int] = ()) -> Iterator[float]:
+        """Carry `u` through `times`, writing it to `path[1:]`. Yields the time of each step.
+
+        At each index in `restarts`, the next step sets out from what `path` held there on entry.
+        """
+        states = {k: path[k].copy() for k in restarts}
+        for first, last in pairwise(sorted({0, *restarts, len(times) - 1})):
+            yield from self._steps(times[first : last + 1], path[first : last + 1], u)
+            u[:] = states.get(last, u)
+
+    def _steps(self, times: Array, path: Array, u: Array) -> Iterator[float]:
         # Counted from the first time, so that the shortest steps don't vanish in the rounding of a late one.
         marks, corners, done, k = times - times[0], self.network.corners - times[0], 0.0, 1
         while k < len(times):
@@ -114,7 +124,7 @@ class Stepper:
             if marks[k] < end:
                 miss = np.maximum(miss, np.abs(middle - (u + halves) / 2))
             error = float((miss / (self.network.width + np.abs(halves))).max()) / TOLERANCE
-            proposal = h * min(max(0.85 / (error + 1e-10) ** 0.5, 0.1), 10.0)
+            proposal = h * min(max(_SAFETY / (error + 1e-10) ** 0.5, _LEAST_RATIO), _MOST_RATIO)
             # A step that was cut short says little about the next one.
             self.step = max(self.step, proposal) if error <= 1 and end == stop else proposal
             if error <= 1:

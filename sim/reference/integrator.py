@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from hoptank.circuit.errors import InputError
@@ -16,7 +16,7 @@ from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.rates import noise_interval, reference_step, search_lead
 from hoptank.circuit.network.as_built import AsBuilt
 from hoptank.circuit.seeds import stream
-from hoptank.circuit.values import Array
+from hoptank.circuit.values import Array, Indices
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress, silent
@@ -25,8 +25,6 @@ from hoptank.sim.reference.kernels import held, ito, ode, sphere
 from hoptank.sim.reference.tape import Tape, compile_tape
 from hoptank.sim.trace import Trace
 
-#: The error allowed in each adaptive step.
-TOLERANCE = 1e-8
 MAX_STEPS = 1e10
 _TASK = "reference"
 # Up to this many noisy runs are taken one by one, and not in a block whose other lanes would be wasted.
@@ -59,7 +57,7 @@ def simulate(
     step = reference_step(model) / (built.speedup(model) if built else 1.0)
     if model.anneal.mode == "sample":
         return run(step=step)
-    return run(step=step, noise_interval=noise_interval(model), lead=search_lead(model), precision=np.float32)
+    return run(step=step, noise_interval=noise_interval(model), lead=search_lead(model))
 
 
 def integrate(
@@ -68,10 +66,8 @@ def integrate(
     times: Array,
     *,
     step: float,
-    order: int = 2,
     noise_interval: float | None = None,
     lead: float = 0.5,
-    precision: DTypeLike = np.float64,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Trace:
@@ -81,9 +77,8 @@ def integrate(
     adaptive. A run's result depends on the seed and on its place in `starts`, not on the cores.
 
     Args:
-        order: the weak order, 1 or 2, under white noise.
-        noise_interval: how long each noise sample is held, as in a circuit. If None, the noise is white and
-            the equation is Ito's.
+        noise_interval: how long each noise sample is held, as in a circuit; those steps are taken in float32.
+            If None, the noise is white and the equation is Ito's.
         lead: under held noise, how far into each step the force is forecast. See `held.Steps`.
     """
     if noise_interval:
@@ -95,12 +90,15 @@ def integrate(
             f"a run of {stop:g} takes {stop / step:.2g} steps, and the limit is {MAX_STEPS:g}; shorten anneal.duration"
         )
     if stiff := Rectified.of(dynamics, stop):
+        u = np.repeat(starts[:, None], len(times), axis=1)
         # Between so many small factorisations, threads spend ten times as long waiting as they save.
         with threadpool_limits(1, "blas"):
-            u = np.array([_stiff_path(stiff, times, start.copy(), progress) for start in starts])
+            for path in u:
+                for t in Stepper(stiff).traverse(times, path, path[0].copy()):
+                    progress(_TASK, t / stop)
         return Trace(time=times, u=u, x=dynamics.outputs(u), engine="reference", seed=seed)
     tape = compile_tape(dynamics, stop)
-    noisy_tape = tape if precision == np.float64 else compile_tape(dynamics, stop, precision)
+    noisy_tape = compile_tape(dynamics, stop, np.float32) if noise_interval else tape
     stops, cuts = _stops_and_cuts(dynamics, times, math.ceil(stop / step * tape.work / _SPAN_WORK))
     noisy = dynamics.temperature(stops) > 0
     saved = np.searchsorted(stops, times)
@@ -110,14 +108,14 @@ def integrate(
 
     def run_block(runs: slice, report: Progress) -> None:
         state, own_keys = starts[runs].copy(), np.resize(keys[runs], width)
-        white = ito.Sources.of(noisy_tape, own_keys)
+        white = ito.Generators.of(noisy_tape, own_keys)
 
         def noisy_kernel(t: float) -> Callable[..., None]:
             block = sphere.Block.at(noisy_tape, state, width)
             if noise_interval:
                 sources = held.Sources.at(noisy_tape, own_keys, t)
                 return partial(held.integrate, noisy_tape, steps, block, sources)
-            return partial(ito.integrate, noisy_tape, step, order, block, white)
+            return partial(ito.integrate, noisy_tape, step, block, white)
 
         kernel = None
         for first, last in pairwise(cuts):
@@ -128,12 +126,12 @@ def integrate(
                 place, budgets = np.array([1, 0]), _step_budgets(tape)
                 while place[0] < len(span):
                     report(_TASK, span[place[0] - 1] / stop)
-                    kernel(span, path, place, next(budgets))
+                    kernel(sphere.Span(span, path, place), next(budgets))
                 state = path[:, -1].copy()
             else:
-                kernel, quiet = None, np.zeros(path.shape[1:])
+                kernel, quiet, never = None, np.zeros(path.shape[1:]), np.zeros(len(span), dtype=bool)
                 for run in range(len(state)):
-                    for t in _adaptive(tape, span, quiet, None, path[run], state[run]):
+                    for t in _adaptive(tape, span, quiet, never, path[run], state[run]):
                         report(_TASK, t / stop)
             wanted = slice(*np.searchsorted(saved, [first, last + 1]))
             u[runs, wanted] = path[:, saved[wanted] - first]
@@ -143,34 +141,23 @@ def integrate(
     return Trace(time=times, u=u, x=dynamics.outputs(u), engine="reference", seed=seed)
 
 
-def replay(
-    tape: Tape, trace: Trace, u: Array, restart: NDArray[np.bool_] | None, progress: Progress
+def retrace(
+    network: Tape | Rectified, trace: Trace, u: Array, restart: NDArray[np.bool_], progress: Progress
 ) -> Array:
-    """u at a circuit's own time points, driven by the noise that the circuit recorded.
+    """u at a trace's own time points, driven by the noise that the trace recorded.
 
     `u` holds the start, and is left holding the state to go on from. Where `restart[k]`, the step
-    after `trace.time[k]` sets out from the circuit's own state.
+    after `trace.time[k]` sets out from the trace's own state.
     """
-    noise = np.zeros_like(trace.u) if trace.noise is None else trace.noise
-    path = trace.u.copy()
+    times, path = trace.time, trace.u.copy()
     path[0] = u
-    for t in _adaptive(tape, trace.time, noise, restart, path, u):
-        progress("replay", (t - trace.time[0]) / (trace.time[-1] - trace.time[0]))
-    return path
-
-
-def replay_stiff(
-    network: Rectified, trace: Trace, u: Array, restart: NDArray[np.bool_] | None, progress: Progress
-) -> Array:
-    """`replay`, for a stiff network of linear amplifiers. Such a network has no noise."""
-    path, stepper, last = trace.u.copy(), Stepper(network), len(trace.time) - 1
-    path[0] = u
-    restarts = np.flatnonzero(False if restart is None else restart)
-    for first, end in pairwise(np.unique([0, *restarts, last])):
-        for _ in stepper.follow(trace.time[first : end + 1], u, path[first : end + 1]):
-            progress("replay", first / last)
-        if restart is not None and restart[end]:
-            u[:] = trace.u[end]
+    if isinstance(network, Rectified):
+        reached = Stepper(network).traverse(times, path, u, np.flatnonzero(restart).tolist())
+    else:
+        noise = np.zeros_like(path) if trace.noise is None else trace.noise
+        reached = _adaptive(network, times, noise, restart, path, u)
+    for t in reached:
+        progress("replay", (t - times[0]) / (times[-1] - times[0]))
     return path
 
 
@@ -183,24 +170,14 @@ def slopes(tape: Tape, times: Array, u: Array, noise: Array) -> Array:
     return out
 
 
-def _stiff_path(network: Rectified, times: Array, u: Array, progress: Progress) -> Array:
-    path = np.repeat(u[None], len(times), axis=0)
-    for t in Stepper(network).follow(times, u, path):
-        progress(_TASK, t / times[-1])
-    return path
-
-
 def _adaptive(
-    tape: Tape, times: Array, noise: Array, restart: NDArray[np.bool_] | None, path: Array, u: Array
+    tape: Tape, times: Array, noise: Array, restart: NDArray[np.bool_], path: Array, u: Array
 ) -> Iterator[float]:
     """Fill `path` by adaptive steps from `u`. At each pause, yield the last of `times` that has been reached."""
-    restart = np.zeros(len(times), dtype=bool) if restart is None else restart
     reached, work, budgets = 1, ode.Work.of(tape), _step_budgets(tape)
     while reached < len(times):
         yield float(times[reached - 1])
-        reached, stuck = ode.follow(
-            tape, times, noise, restart, path, u, TOLERANCE, work, reached, next(budgets)
-        )
+        reached, stuck = ode.traverse(tape, times, noise, restart, path, u, work, reached, next(budgets))
         if stuck:
             raise SimulatorError(
                 f"the reference integrator could not get past t = {times[reached - 1]:g}, where |u| is"
@@ -217,7 +194,7 @@ def _step_budgets(tape: Tape) -> Iterator[int]:
         steps = max(least, int(steps * _PAUSE_SECONDS / (time.perf_counter() - began + _CLOCK_SECONDS)))
 
 
-def _stops_and_cuts(dynamics: Dynamics, times: Array, parts: int) -> tuple[Array, NDArray[np.int64]]:
+def _stops_and_cuts(dynamics: Dynamics, times: Array, parts: int) -> tuple[Array, Indices]:
     """Every time to stop at, and the indices that cut them into short spans, each noisy throughout or not at all."""
     stop = float(times[-1])
     marks = np.linspace(0, stop, max(parts, 1) + 1)

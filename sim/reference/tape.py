@@ -7,7 +7,7 @@ earlier rows. One compiled kernel thus serves every energy, and a new expression
 
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -15,7 +15,6 @@ from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from hoptank.circuit.model.dynamics import Dynamics
-from hoptank.circuit.model.force import Force
 from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.schedule import Schedule
 from hoptank.circuit.values import Array
@@ -32,6 +31,10 @@ _FUNCTIONS = {
 _OPERATIONS = {"product": PRODUCT, "control": CONTROL, "sum": SUM, "rectify": RECTIFY, **_FUNCTIONS}
 _TABLE_ERROR = 1e-7
 _MAX_KNOTS = 4_000_000
+# Roughly the multiply-adds that a step spends on each neuron, apart from its force.
+_NEURON_WORK = 30
+# One row's sources with their weights, and its bias.
+_Row: TypeAlias = tuple[list[tuple[int, float]], float]
 
 
 class Tape(NamedTuple):
@@ -70,20 +73,24 @@ class Tape(NamedTuple):
     @property
     def work(self) -> int:
         """Roughly the multiply-adds in one step of one run."""
-        return len(self.source) + self.tiles.weight.size + 30 * len(self.width)
+        return len(self.source) + self.tiles.weight.size + _NEURON_WORK * len(self.width)
 
 
 def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.float64) -> Tape:
     """The tape of a network, good up to the model time `stop`."""
     force, neuron = dynamics.force, dynamics.neuron
-    blocks = _stage_rows(force)
+    blocks, numbers = [], count(1.0)
+    for stage in force.stages:
+        operands = Mix.constant(np.array([next(numbers)])) if stage.schedule else stage.operands
+        blocks.append((np.full(len(stage), _OPERATIONS[stage.operation]), operands))
     recorder = _Recorder(force.signal_count)
     total = force.mix
     for term in force.terms:
-        total += _as_mix(term.formula([_Sum(recorder, {k: 1.0}) for k in range(force.signal_count)]))
-    if recorder.sums:
-        blocks.append((np.array(recorder.operations), _as_mix(recorder.sums)))
-    columns, first_input = force.signal_count + len(recorder.sums), 0
+        forces = term.formula([_Sum(recorder, {k: 1.0}) for k in range(force.signal_count)])
+        total += _as_mix([each.row if isinstance(each, _Sum) else ([], each) for each in forces])
+    if recorder.rows:
+        blocks.append((np.array(recorder.operations), _as_mix(recorder.rows)))
+    columns, first_input = force.signal_count + len(recorder.rows), 0
     if (leaks := dynamics.leaks).count_nonzero():
         first_input, columns, zeros = columns, columns + force.size, np.zeros(force.size)
         blocks.append((np.full(force.size, INPUT), Mix.constant(zeros)))
@@ -93,7 +100,8 @@ def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.floa
 
     # Joined by hand, because a square is a product whose two sources are the same, and scipy would merge them.
     weights = [mix.widened(columns) for _, mix in blocks]
-    tables = [_tabulate(schedule, stop) for schedule in (dynamics.temperature, *force.schedules)]
+    schedules = (dynamics.temperature, *force.schedules)
+    tables = [_tabulate(schedule, stop) for schedule in schedules]
     return Tape(
         operation=np.concatenate([operations for operations, _ in blocks]).astype(np.uint8),
         start=np.cumsum(np.concatenate([[0], *(np.diff(rows.indptr) for rows in weights)])).astype(np.uint32),
@@ -104,9 +112,7 @@ def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.floa
         first_input=first_input,
         first_knot=np.cumsum([0, *map(len, tables)]),
         knots=np.concatenate(tables),
-        levels=np.concatenate(
-            [s(t) for s, t in zip((dynamics.temperature, *force.schedules), tables, strict=True)]
-        ),
+        levels=np.concatenate([schedule(knots) for schedule, knots in zip(schedules, tables, strict=True)]),
         capacitance=np.array(dynamics.capacitance, dtype=float),
         width=np.array(dynamics.width, dtype=float),
         offset=np.array(dynamics.offset, dtype=float),
@@ -121,17 +127,6 @@ def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.floa
     )
 
 
-def _stage_rows(force: Force) -> list[tuple[NDArray[Any], Mix]]:
-    numbers = count(1.0)
-    return [
-        (
-            np.full(len(stage), _OPERATIONS[stage.operation]),
-            Mix.constant(np.array([next(numbers)])) if stage.schedule else stage.operands,
-        )
-        for stage in force.stages
-    ]
-
-
 def _tabulate(schedule: Schedule, stop: float) -> Array:
     """Knots between which straight lines follow a schedule to `_TABLE_ERROR`."""
     knots = schedule.landmarks(stop)
@@ -141,10 +136,8 @@ def _tabulate(schedule: Schedule, stop: float) -> Array:
     while len(knots) < _MAX_KNOTS:
         levels, middles = schedule(knots), (knots[1:] + knots[:-1]) / 2
         exact = schedule(middles)
-        rough = np.abs(exact - (levels[1:] + levels[:-1]) / 2) > _TABLE_ERROR * np.maximum(
-            np.abs(exact), floor
-        )
-        finer = np.union1d(knots, middles[rough])
+        miss = np.abs(exact - (levels[1:] + levels[:-1]) / 2)
+        finer = np.union1d(knots, middles[miss > _TABLE_ERROR * np.maximum(np.abs(exact), floor)])
         if len(finer) == len(knots):
             break
         knots = finer
@@ -157,12 +150,12 @@ class _Recorder:
     def __init__(self, first: int) -> None:
         self.first = first
         self.operations: list[int] = []
-        self.sums: list[Any] = []
+        self.rows: list[_Row] = []
 
-    def record(self, operation: int, argument: "_Sum | tuple[int, int]") -> "_Sum":
+    def record(self, operation: int, row: _Row) -> "_Sum":
         self.operations.append(operation)
-        self.sums.append(argument)
-        return _Sum(self, {self.first + len(self.sums) - 1: 1.0})
+        self.rows.append(row)
+        return _Sum(self, {self.first + len(self.rows) - 1: 1.0})
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,17 +166,21 @@ class _Sum(NDArrayOperatorsMixin):
     weights: dict[int, float]
     bias: float = 0.0
 
+    @property
+    def row(self) -> _Row:
+        return list(self.weights.items()), self.bias
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any) -> Any:
-        name = ufunc.__name__
+        name, record = ufunc.__name__, self.recorder.record
         if name in _FUNCTIONS:
-            return self.recorder.record(_FUNCTIONS[name], self)
+            return record(_FUNCTIONS[name], self.row)
         if name == "negative":
             return self * -1.0
         left, right = operands
         if name == "subtract":
             return left + -right
         if name == "divide":
-            return left * (self.recorder.record(RECIPROCAL, right) if isinstance(right, _Sum) else 1 / right)
+            return left * (record(RECIPROCAL, right.row) if isinstance(right, _Sum) else 1 / right)
         other = right if left is self else left
         if name == "add" and isinstance(other, _Sum):
             weights = self.weights | {k: self.weights.get(k, 0.0) + w for k, w in other.weights.items()}
@@ -192,27 +189,18 @@ class _Sum(NDArrayOperatorsMixin):
             return _Sum(self.recorder, self.weights, self.bias + other)
         if name == "multiply" and isinstance(other, _Sum):
             (i, first), (j, second) = self._scaled_row(), other._scaled_row()
-            return self.recorder.record(PRODUCT, (i, j)) * (first * second)
+            return record(PRODUCT, ([(i, 1.0), (j, 1.0)], 0.0)) * (first * second)
         if name == "multiply":
             return _Sum(self.recorder, {k: w * other for k, w in self.weights.items()}, self.bias * other)
         return NotImplemented
 
     def _scaled_row(self) -> tuple[int, float]:
-        single = self if len(self.weights) == 1 and self.bias == 0 else self.recorder.record(SUM, self)
+        single = self if len(self.weights) == 1 and self.bias == 0 else self.recorder.record(SUM, self.row)
         return next(iter(single.weights.items()))
 
 
-def _as_mix(rows: Any) -> Mix:
-    """Sums, numbers and pairs of factors, as one sparse row each."""
-    entries = [
-        list(row.weights.items())
-        if isinstance(row, _Sum)
-        else [(k, 1.0) for k in row]
-        if isinstance(row, tuple)
-        else []
-        for row in rows
-    ]
-    bias = [row.bias if isinstance(row, _Sum) else 0.0 if isinstance(row, tuple) else row for row in rows]
+def _as_mix(rows: list[_Row]) -> Mix:
+    entries, bias = zip(*rows, strict=True)
     sources = np.array([k for row in entries for k, _ in row], dtype=np.int64)
     weights = np.array([w for row in entries for _, w in row], dtype=float)
     shape = (len(entries), sources.max(initial=0) + 1)

@@ -41,12 +41,5 @@ def split(matrix: Matrix, precision: DTypeLike) -> tuple[Tiles, Matrix]:
 
     targets = order[: whole * HEIGHT].reshape(whole, HEIGHT)[chosen[:whole]]
     rest = (entries.data[~packed], (entries.row[~packed], entries.col[~packed]))
-    return (
-        Tiles(
-            targets.astype(np.uint32),
-            pattern.indptr.astype(np.uint32),
-            pattern.indices.astype(np.uint32),
-            weight,
-        ),
-        sparse.csr_array(rest, shape=matrix.shape),
-    )
+    rows, start, source = (each.astype(np.uint32) for each in (targets, pattern.indptr, pattern.indices))
+    return Tiles(rows, start, source, weight), sparse.csr_array(rest, shape=matrix.shape)

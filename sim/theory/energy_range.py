@@ -93,9 +93,8 @@ def _quadratic_bound(energy: Quadratic, neuron: Neuron) -> float:
         excess = penalty.sign * (penalty.matrix @ centre - penalty.target)
         miss = np.abs(excess) if penalty.sense == "==" else -excess
         swing = reach * abs(penalty.matrix).sum(axis=1)
-        bound += (
-            penalty.weight / 2 * (np.maximum(miss + swing, 0) ** 2 - np.maximum(miss - swing, 0) ** 2).sum()
-        )
+        squares = np.maximum(miss + swing, 0) ** 2 - np.maximum(miss - swing, 0) ** 2
+        bound += penalty.weight / 2 * squares.sum()
     return float(bound)
 
 

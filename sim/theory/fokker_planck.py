@@ -20,13 +20,16 @@ from hoptank.circuit.errors import InputError
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.values import Array
 from hoptank.sim.progress import Progress, silent
-from hoptank.sim.theory.gibbs import Grid, Law, choose_grid, law_on, note_if_coarse
+from hoptank.sim.theory.gibbs import Grid, Law, choose_grid, log_weights, note_if_coarse
 from hoptank.sim.theory.hopping import hop
 
 #: The cells a side to choose from, by the number of neurons.
 CELLS = {1: (2000, 8000, 32_000), 2: (160, 320)}
 # The mass that a first-order step may misplace. The second-order step that is kept does far better.
 _TOLERANCE = {1: 1e-4, 2: 5e-4}
+# The first step, times the fastest rate of hopping. Each later one is `_SAFETY` / sqrt(error + `_DAMPING`) times
+# the last, with the error as a share of the tolerance, and never less than `_LEAST_RATIO` times.
+_FIRST_STEP, _SAFETY, _DAMPING, _LEAST_RATIO = 0.1, 0.9, 0.05, 0.1
 _MAX_VALUES = 200_000_000
 _STARTS_A_CELL = 32
 
@@ -83,7 +86,7 @@ def march(
     grid, mass, t = start.grid, start.mass, 0.0
     tolerance, hops = tolerance or _TOLERANCE[grid.size], hop_rates(model, grid)
     corners = [schedule.landmarks(float(times[-1])) for schedule in model.schedules]
-    step = 0.1 / max(rate.max() for pair in hops(0.0) for rate in pair)
+    step = _FIRST_STEP / max(rate.max() for pair in hops(0.0) for rate in pair)
     yield t, start
     for stop in np.unique(np.concatenate([times, *corners])).tolist():
         while t < stop:
@@ -97,7 +100,8 @@ def march(
                 mass /= mass.sum()
                 yield t, Law(grid, mass)
             if error > 1 or t < stop:
-                step = h * (max(0.9 / math.sqrt(error + 0.05), 0.1) if math.isfinite(error) else 0.1)
+                ratio = _SAFETY / math.sqrt(error + _DAMPING) if math.isfinite(error) else 0.0
+                step = h * max(ratio, _LEAST_RATIO)
 
 
 def hop_rates(model: Model, grid: Grid) -> Callable[[float], Hops]:
@@ -159,13 +163,11 @@ def _implicit(mass: Array, hops: Hops, h: float) -> Array:
 
 
 def _tracking(model: Model, law: Law, t: float) -> float:
-    temperature = float(model.temperature(t))
-    if temperature <= 0:
+    if model.temperature(t) <= 0:
         return math.inf
-    grid, held = law.grid, law.mass > 0
+    held = law.mass > 0
     # In logarithms, since the Gibbs law underflows where a cold run may still have mass.
-    gibbs = (
-        np.log(grid.volumes) - model.potential(grid.points, t) / temperature - law_on(grid, model, t).log_z
-    )
+    weights = log_weights(law.grid, model, t)
+    gibbs = weights - logsumexp(weights)
     with np.errstate(over="ignore"):
         return float(np.exp(logsumexp(2 * np.log(law.mass[held]) - gibbs[held])))

@@ -111,26 +111,32 @@ def gibbs_law(model: Model, t: float = 0.0, *, cells: int | None = None) -> Gibb
 
 def law_on(grid: Grid, model: Model, t: float) -> GibbsLaw:
     """The Gibbs law of time `t` on a given grid."""
-    temperature = float(model.temperature(t))
-    if temperature <= 0:
+    weights = log_weights(grid, model, t)
+    return GibbsLaw(grid, softmax(weights), float(logsumexp(weights)))
+
+
+def log_weights(grid: Grid, model: Model, t: float) -> Array:
+    """The logarithm of each cell's mass under the Gibbs law, before it is divided by Z."""
+    if (temperature := float(model.temperature(t))) <= 0:
         raise InputError(f"the temperature is 0 at t = {t:g}; the Gibbs law needs one above 0")
-    weights = np.log(grid.volumes) - model.potential(grid.points, t) / temperature
-    log_z = float(logsumexp(weights))
-    return GibbsLaw(grid, softmax(weights), log_z)
+    return np.log(grid.volumes) - model.potential(grid.points, t) / temperature
 
 
 def choose_grid(
     model: Model, times: Iterable[float], cells: int | None, choices: Mapping[int, Sequence[int]]
 ) -> Grid:
     """A grid of `cells` a side, or else the first of `choices[neurons]` to resolve the Gibbs law at `times`."""
-    _check_gridded(model)
+    if model.size > MAX_NEURONS:
+        raise InputError(f"the theory is computed on a grid, for 1 or 2 neurons; this model has {model.size}")
+    if model.neuron.linear:
+        raise InputError("the theory needs bounded outputs; these are linear")
+    if model.asymmetry:
+        raise InputError(f"the theory needs an energy, and {model.asymmetry}")
     if cells is not None:
         return Grid.of(model, whole("cells", cells, _LEAST_CELLS, _CELLS[model.size][-1]))
     warm = [t for t in times if model.temperature(t) > 0]
-    grids = [Grid.of(model, count) for count in choices[model.size]]
-    return next(
-        (grid for grid in grids[:-1] if all(law_on(grid, model, t).resolved for t in warm)), grids[-1]
-    )
+    *coarser, finest = (Grid.of(model, count) for count in choices[model.size])
+    return next((grid for grid in coarser if all(law_on(grid, model, t).resolved for t in warm)), finest)
 
 
 def note_if_coarse(law: Law, t: float) -> None:
@@ -148,12 +154,3 @@ def resolvable(model: Model) -> bool:
     if model.size > MAX_NEURONS or model.asymmetry:
         return False
     return law_on(Grid.of(model, _CELLS[model.size][0]), model, 0.0).resolved
-
-
-def _check_gridded(model: Model) -> None:
-    if model.size > MAX_NEURONS:
-        raise InputError(f"the theory is computed on a grid, for 1 or 2 neurons; this model has {model.size}")
-    if model.neuron.linear:
-        raise InputError("the theory needs bounded outputs; these are linear")
-    if model.asymmetry:
-        raise InputError(f"the theory needs an energy, and {model.asymmetry}")

@@ -59,12 +59,10 @@ def theorem_conditions(model: Model) -> Conditions:
         return Conditions((Condition("a bounded energy", False, reason),))
     span, tau = energy_range(model.energy, model.neuron), model.neuron.tau
     logarithmic = isinstance(model.temperature, Logarithmic)
-    start = float(model.temperature(0.0))
+    kind, start = type(model.temperature).__name__.lower(), float(model.temperature(0.0))
     hot = True if start > 2 * span.upper else False if start <= 2 * span.lower else None
     conditions = [
-        Condition(
-            "logarithmic cooling", logarithmic, f"the schedule is {type(model.temperature).__name__.lower()}"
-        ),
+        Condition("logarithmic cooling", logarithmic, f"the schedule is {kind}"),
         Condition("Temp(0) > 2M", hot, f"Temp(0) = {start:.6g}, {span}"),
         Condition("no leak", math.isinf(tau), f"tau = {tau:g}"),
         _gamma_fades(model.gamma.decay, model.temperature.decay),

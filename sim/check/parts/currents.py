@@ -17,14 +17,16 @@ from hoptank.circuit.network import parasitics
 from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.parts import Crossbar, Noise
 from hoptank.circuit.values import Array, Indices
-from hoptank.sim.check.parts.fit import ROUNDING, Balance, Stray
+from hoptank.sim.check.parts.fit import ROUNDING, Balance, Guess
+from hoptank.sim.check.parts.outputs import seen
 from hoptank.sim.check.parts.probe import Readings
-from hoptank.sim.check.parts.stages import seen
 
 # The first state's step is so short that its capacitor current swamps all else. It shows the start instead.
 LATER = slice(1, None)
 # The siemens that SPICE puts across every junction.
 _GMIN = 1e-12
+# The blur of a formula's current, and that of a faint part's, are this many times less than the tolerance.
+_FORMULA_MARGIN, _FAINT_MARGIN = 2, 10
 
 
 @dataclass
@@ -38,14 +40,14 @@ class _Node:
     blur: Array
     parts: dict[str, Array] = field(default_factory=dict)
     reversed: dict[str, Array] = field(default_factory=dict)
-    absent: list[Stray] = field(default_factory=list)
+    absent: list[Guess] = field(default_factory=list)
 
     def add(self, name: str, value: float, shape: Array) -> None:
         """A part that passes `value` times `shape`, or that should be absent where that is 0."""
         if value:
             self.parts[name] = value * shape
         else:
-            self.absent.append(Stray(name, shape))
+            self.absent.append(Guess(name, shape[LATER]))
 
 
 class Currents:
@@ -77,21 +79,16 @@ class Currents:
         for crossbar, labels, sums, _ in self.wiring.crossbars():
             if not crossbar.wire_ohms or not (count := len(crossbar.ohms)):
                 continue
-            cells = [
-                f"{labels[i]}_{self.wiring.signals[k]}"
-                for i, k in zip(crossbar.rows, crossbar.signals, strict=True)
-            ]
+            crossings = zip(crossbar.rows, crossbar.signals, strict=True)
+            cells = [f"{labels[i]}_{self.wiring.signals[k]}" for i, k in crossings]
             taps = [np.array([self.volts(f"{wire}{cell}") for cell in cells]) for wire in ("col", "row")]
             ends = ([self._source(crossbar, k) for k in range(count)], [sums[i] for i in crossbar.rows])
-            for wire, sign, tap, end, (before, ohms) in zip(
-                ("col", "row"), (1, -1), taps, ends, parasitics.segments(crossbar), strict=True
-            ):
+            cell_amps = (taps[0] - taps[1]) / crossbar.ohms[:, None]
+            wires = zip(("col", "row"), (1, -1), taps, ends, parasitics.segments(crossbar), strict=True)
+            for wire, sign, tap, end, (before, ohms) in wires:
                 inner = np.flatnonzero(before >= 0)
                 feeds = sparse.csc_array((np.ones(len(inner)), (before[inner], inner)), shape=(count, count))
-                carried = spsolve(
-                    sparse.eye_array(count, format="csc") - feeds,
-                    (taps[0] - taps[1]) / crossbar.ohms[:, None],
-                )
+                carried = spsolve(sparse.eye_array(count, format="csc") - feeds, cell_amps)
                 for k, amps in enumerate(carried):
                     drop = sign * ((self.volts(end[k]) if before[k] < 0 else tap[before[k]]) - tap[k])
                     blur = self.tolerance * _rms(amps) + self._wire_blur(crossbar, count)
@@ -109,10 +106,8 @@ class Currents:
             high, low = map(self.volts, ends)
             node.parts[f"R{cell}"] = (high - low) / crossbar.ohms[k]
             other = source.removesuffix("_n") if crossbar.inverted[k] else f"{source}_n"
-            opposite = (
-                self.volts(other) if other in self.readings.columns and not crossbar.wire_ohms else -high
-            )
-            node.reversed[f"R{cell}"] = (opposite - low) / crossbar.ohms[k]
+            was_read = other in self.readings.columns and not crossbar.wire_ohms
+            node.reversed[f"R{cell}"] = ((self.volts(other) if was_read else -high) - low) / crossbar.ohms[k]
         node.blur += self._wire_blur(crossbar, len(cells))
 
     def _wire_blur(self, crossbar: Crossbar, taps: int) -> float:
@@ -137,7 +132,7 @@ class Currents:
         slope = np.diff(across, prepend=circuit.initial_volts[i]) / steps
         # ngspice takes the difference of two whole charges, which on a short step are far larger than it.
         node.blur += ROUNDING / 10 * circuit.capacitance[i] * np.abs(across).max() / steps
-        node.absent.append(Stray(f"C{i}", -raising * slope))
+        node.absent.append(Guess(f"C{i}", -raising * slope[LATER]))
         formulas = {f"C{i}": {f"C{i}": -circuit.capacitance[i] * slope}}
         if self.model.force.terms:
             formulas[f"Bforce{i}"] = {f"Bforce{i}": circuit.scales.amps[i] * self._terms[i]}
@@ -145,9 +140,8 @@ class Currents:
             formulas |= self._noise(circuit.noise, i)
         for part, currents in formulas.items():
             currents = {name: raising * amps for name, amps in currents.items()}
-            blur = (
-                self.tolerance / 2 * sum(np.maximum(np.abs(amps), _rms(amps)) for amps in currents.values())
-            )
+            size = sum(np.maximum(np.abs(amps), _rms(amps)) for amps in currents.values())
+            blur = self.tolerance / _FORMULA_MARGIN * size
             if (metered := self.readings.metered(part, node.name)) is None:
                 node.parts |= currents
                 node.blur += blur
@@ -162,18 +156,17 @@ class Currents:
             if (metered := self.readings.metered(part, node.name)) is not None:
                 node.measured -= metered
                 amps, opposite = node.parts.pop(part), node.reversed.pop(part, None)
-                blur = self.tolerance / 10 * _rms(amps) * self.ones
+                blur = self.tolerance / _FAINT_MARGIN * _rms(amps) * self.ones
                 balance = _metered_balance(part, node.neuron, metered, {part: amps}, blur)
                 yield balance if opposite is None else replace(balance, reversed=opposite[LATER, None])
 
     def across(self, i: int) -> Array:
         """The voltage across a neuron's capacitor."""
-        return self.volts(self.wiring.inputs[i]) - (
-            self.volts(self.wiring.sums[i]) if self.wiring.active else 0
-        )
+        foot = self.volts(self.wiring.sums[i]) if self.wiring.active else 0
+        return self.volts(self.wiring.inputs[i]) - foot
 
     def _input_current(self, node: _Node, amplifier: str) -> None:
-        """A vendor's op-amp may draw what it likes."""
+        """Leave out the input current of a vendor's op-amp, for which the design has no value."""
         if (metered := self.readings.metered(amplifier, node.name)) is not None:
             node.measured -= metered
 
@@ -188,14 +181,13 @@ class Currents:
     def _noise(self, noise: Noise, i: int) -> dict[str, dict[str, Array]]:
         circuit, neuron = self.circuit, self.model.neuron
         peak = self.model.temperature.peak(self.model.duration)
-        level, root_level = [self.volts(pin) for pin in self.wiring.temperature_pins] or (1.0, 1.0)
+        share, root_share = [self.volts(pin) for pin in self.wiring.temperature_pins] or (1.0, 1.0)
         v = seen(circuit, i, self.volts(self.wiring.inputs[i])) / neuron.width
-        root = math.sqrt(peak / noise.interval) * root_level
-        kick = (
-            noise.gain_amps[i] * noise_amplitude(v, root, neuron.width, neuron.half_range) * self._sources[i]
-        )
+        root = math.sqrt(peak / noise.interval) * root_share
+        amplitude = noise_amplitude(v, root, neuron.width, neuron.half_range)
+        kick = noise.gain_amps[i] * amplitude * self._sources[i]
         if noise.diode_amps is None:
-            pull = noise.drift_amps[i] * extra_drift(v, peak * level, neuron.half_range)
+            pull = noise.drift_amps[i] * extra_drift(v, peak * share, neuron.half_range)
             return {f"Xnoise{i}": {f"Xnoise{i}:gain": kick, f"Xnoise{i}:drift": -pull}}
         currents, volts = {f"Xnoise{i}": {f"Xnoise{i}:gain": kick}}, self.across(i)
         for way, sign, amps in zip("ab", (1, -1), noise.diode_amps[:, i], strict=True):
@@ -207,58 +199,40 @@ class Currents:
     @cached_property
     def _sources(self) -> Array:
         """Each noise source's voltage, behind its filter if it has one."""
-        levels = np.array([self.volts(node) for node in self.wiring.sources])
+        volts = np.array([self.volts(node) for node in self.wiring.sources])
         if corner := self.circuit.hardware.noise_bandwidth:
             for k, lags in enumerate(2 * math.pi * corner * np.diff(self.readings.seconds, prepend=0)):
-                levels[:, k] = ((levels[:, k - 1] if k else 0.0) + lags * levels[:, k]) / (1 + lags)
-        return levels
+                volts[:, k] = ((volts[:, k - 1] if k else 0.0) + lags * volts[:, k]) / (1 + lags)
+        return volts
 
     def _balance(self, node: _Node) -> Balance:
-        expected = _columns(list(node.parts.values()), len(self.ones))
-        blur = node.blur + ROUNDING * np.abs(expected).sum(axis=1)
-        return Balance(
-            name=node.name,
-            neuron=node.neuron,
-            measured=node.measured[LATER],
-            parts=list(node.parts),
-            expected=expected[LATER],
-            reversed=_columns(list((node.parts | node.reversed).values()), len(self.ones))[LATER],
-            blur=_levelled(blur[LATER]),
-            strays=partial(self._strays, node),
+        expected, opposite = (
+            np.reshape(list(parts.values()), (-1, len(self.ones))).T[LATER]
+            for parts in (node.parts, node.parts | node.reversed)
         )
+        blur = _floored(node.blur[LATER] + ROUNDING * np.abs(expected).sum(axis=1))
+        measured, strays = node.measured[LATER], partial(self._strays, node)
+        return Balance(node.name, node.neuron, measured, list(node.parts), expected, opposite, blur, strays)
 
-    def _strays(self, node: _Node) -> Iterator[Stray]:
+    def _strays(self, node: _Node) -> Iterator[Guess]:
         """What the design leaves out at a node: a bias or a leak, more capacitance, or a coupling from any signal."""
-        yield from (Stray(name, current[LATER]) for name, current in node.absent)
+        yield from node.absent
         for signal in self.wiring.signals:
             for source in (signal, f"{signal}_n"):
                 if source in self.readings.columns:
-                    yield Stray(
-                        f"R{node.label}_{signal}", (self.volts(source) - self.volts(node.name))[LATER]
-                    )
+                    drop = self.volts(source) - self.volts(node.name)
+                    yield Guess(f"R{node.label}_{signal}", drop[LATER])
 
 
 def _metered_balance(
     name: str, neuron: int | None, measured: Array, parts: dict[str, Array], blur: Array
 ) -> Balance:
     expected = np.column_stack(list(parts.values()))[LATER]
-    return Balance(
-        name=name,
-        neuron=neuron,
-        measured=measured[LATER],
-        parts=list(parts),
-        expected=expected,
-        reversed=expected,
-        blur=_levelled(blur[LATER]),
-    )
+    return Balance(name, neuron, measured[LATER], list(parts), expected, expected, _floored(blur[LATER]))
 
 
-def _columns(currents: list[Array], states: int) -> Array:
-    return np.reshape(currents, (-1, states)).T
-
-
-def _levelled(blur: Array) -> Array:
-    """Currents that happen to be small at one state are no better known there."""
+def _floored(blur: Array) -> Array:
+    """Raise the blur to its median, since a current that happens to be small at one state is no better known."""
     return np.maximum(blur, max(np.median(blur), 1e-100))
 
 

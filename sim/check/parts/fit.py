@@ -1,10 +1,11 @@
 """From a current that was measured at many states, to the error of each part that feeds it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hoptank.circuit.values import Array
 from hoptank.sim.check.verdict import Fault, how_far
@@ -13,17 +14,25 @@ from hoptank.sim.check.verdict import Fault, how_far
 ROUNDING = 2e-14
 # States that a fit needs beyond one a part, so that a current which no part explains is left over.
 SPARE_STATES = 24
+# No fit is made while the excess current is this many times less than a part at the tolerance would cause.
+_NEGLIGIBLE = 10
 _MOST_GUESSES = 3
+# Each guess tries every signal, so guessing stops once this many faults have been found.
+_MOST_EXPLAINED = 50
+# A negative resistor from the other polarity explains nearly as much as a stray one, but is the less likely.
+_NEGATIVE_SCORE = 0.99
 
 
-class Stray(NamedTuple):
-    """A part that the design doesn't have, and the shape of the current that it would pass."""
+class Guess(NamedTuple):
+    """A current that might be left over: a stray part's, or that of the part numbered `part` from `onset` on."""
 
     name: str
     current: Array
+    part: int | None = None
+    onset: float = 0.0
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Balance:
     """A measured current, and the parts that should add up to it. Arrays have a row for each state.
 
@@ -32,6 +41,7 @@ class Balance:
         expected: each part's current, were it right; a column a part.
         reversed: the same, were the part wired to the other polarity.
         blur: how far `measured` may be from the sum with no part to blame.
+        strays: lists the parts that the design doesn't have, and that might be there.
     """
 
     name: str
@@ -41,39 +51,47 @@ class Balance:
     expected: Array
     reversed: Array
     blur: Array
-    strays: Callable[[], Iterable[Stray]] = tuple
+    strays: Callable[[], Iterable[Guess]] = tuple
 
 
 @dataclass
-class Finding:
-    """What a fit found. `errors` are shares of each part's own current.
+class Tally:
+    """The parts measured so far.
 
     Attributes:
+        worst: the greatest error, as a share of the part's own effect.
         unmeasured: the parts whose current is too small beside the others' for the tolerance to show.
         states_needed: more than were read, where a node has too many parts to tell apart in those.
     """
 
-    errors: Array
+    tolerance: float
+    count: int = 0
+    worst: float = 0.0
+    states_needed: int = 0
     faults: list[Fault] = field(default_factory=list)
     unmeasured: list[str] = field(default_factory=list)
-    states_needed: int = 0
+
+    def add(self, balances: Iterable[Balance], time: Array) -> None:
+        for balance in balances:
+            clear = _fit(balance, time, self)
+            self.count += int(clear.sum())
+            self.unmeasured += [balance.parts[k] for k in np.flatnonzero(~clear)]
 
 
-def fit(balance: Balance, time: Array, tolerance: float, *, explain: bool = True) -> Finding:
-    """Find each part's error by least squares. With `explain`, look for the cause of any current left over."""
-    sizes = np.sqrt(np.mean(balance.expected**2, axis=0))
-    floor = float(np.median(balance.blur))
-    clear = tolerance * sizes > floor / 2
-    finding = Finding(np.zeros(len(sizes)), unmeasured=[balance.parts[k] for k in np.flatnonzero(~clear)])
+def _fit(balance: Balance, time: Array, tally: Tally) -> NDArray[np.bool_]:
+    """Tally each part's error, found by least squares, and return which parts could be measured."""
+    sizes, tolerance = np.sqrt(np.mean(balance.expected**2, axis=0)), tally.tolerance
+    clear = tolerance * sizes > np.median(balance.blur) / 2
     allowed = np.maximum(balance.blur, tolerance * sizes[clear].min() if clear.any() else 0.0)
     excess = balance.measured - balance.expected.sum(axis=1)
     # No two parts carry the same waveform, so their errors can't cancel at every state.
-    if (np.abs(excess) <= np.maximum(allowed / 10, balance.blur / 2)).all():
-        return finding
+    if (np.abs(excess) <= np.maximum(allowed / _NEGLIGIBLE, balance.blur / 2)).all():
+        return clear
     if len(time) < len(sizes) + SPARE_STATES:
-        return replace(finding, states_needed=2 * len(sizes) + SPARE_STATES)
+        tally.states_needed = max(tally.states_needed, 2 * len(sizes) + SPARE_STATES)
+        return clear
 
-    most_guesses = _MOST_GUESSES if explain else 0
+    most_guesses = _MOST_GUESSES if len(tally.faults) < _MOST_EXPLAINED else 0
     solved, guesses = _explained(balance, balance.expected, allowed, time, most_guesses)
     count = len(sizes)
     flipped = solved.shares[:count] < -1 - tolerance - solved.doubt[:count]
@@ -82,7 +100,8 @@ def fit(balance: Balance, time: Array, tolerance: float, *, explain: bool = True
         columns = np.where(flipped, balance.reversed, balance.expected)
         solved, guesses = _explained(balance, columns, allowed, time, most_guesses)
     if (np.abs(solved.left) > allowed).any():
-        return replace(finding, faults=[_unexplained(balance, excess, time)])
+        tally.faults.append(_unexplained(balance, excess, time))
+        return clear
 
     errors = np.where(flipped, -2 - solved.shares[:count], solved.shares[:count])
     wrong = np.abs(errors) > tolerance + solved.doubt[:count]
@@ -94,17 +113,16 @@ def fit(balance: Balance, time: Array, tolerance: float, *, explain: bool = True
             continue
         error = share * float(np.sqrt(np.mean(guess.current**2)) / (sizes.max(initial=0) or 1.0))
         detail = f"is not in the design, and passes {abs(error):.2g} times the strongest part's current"
-        finding.faults.append(Fault(guess.name, error, detail, balance.neuron))
+        tally.faults.append(Fault(guess.name, error, detail, balance.neuron))
     when = dict.fromkeys(range(count), "")
     for part, steps in changes.items():
         errors[part], when[part] = _worst_spell(errors[part], sorted(steps))
         wrong[part] = abs(errors[part]) > tolerance
-    finding.errors, finding.unmeasured = errors * clear, [balance.parts[k] for k in np.flatnonzero(~clear)]
+    tally.worst = max(tally.worst, float(np.abs(errors * clear).max(initial=0)))
     for k in np.flatnonzero(wrong).tolist():
-        finding.faults.append(
-            Fault(balance.parts[k], float(errors[k]), _passes(errors[k]) + when[k], balance.neuron)
-        )
-    return finding
+        detail = _passes(errors[k]) + when[k]
+        tally.faults.append(Fault(balance.parts[k], float(errors[k]), detail, balance.neuron))
+    return clear
 
 
 def _worst_spell(first: float, steps: list[tuple[float, float]]) -> tuple[float, str]:
@@ -117,9 +135,9 @@ def _worst_spell(first: float, steps: list[tuple[float, float]]) -> tuple[float,
 
 def _explained(
     balance: Balance, columns: Array, allowed: Array, time: Array, most_guesses: int
-) -> tuple["_Solved", list["_Guess"]]:
+) -> tuple["_Solved", list[Guess]]:
     """Fit `columns`, and then one guess after another for as long as more is left over than is `allowed`."""
-    excess, guesses = balance.measured - columns.sum(axis=1), list[_Guess]()
+    excess, guesses = balance.measured - columns.sum(axis=1), list[Guess]()
     solved = _solve(columns, excess, balance.blur)
     while len(guesses) < most_guesses and (np.abs(solved.left) > allowed).any():
         guesses.append(_best_guess(balance, columns, solved.left, time))
@@ -144,16 +162,7 @@ def _solve(columns: Array, excess: Array, blur: Array) -> _Solved:
     return _Solved(shares, np.linalg.norm(inverse, axis=1), excess - columns @ shares)
 
 
-class _Guess(NamedTuple):
-    """A current that might be left over: a stray's, or that of the part numbered `part` from `onset` on."""
-
-    name: str
-    current: Array
-    part: int | None = None
-    onset: float = 0.0
-
-
-def _best_guess(balance: Balance, columns: Array, left: Array, time: Array) -> _Guess:
+def _best_guess(balance: Balance, columns: Array, left: Array, time: Array) -> Guess:
     """The one current that, fitted beside `columns`, would explain the most of what they `left`."""
     weights = 1 / balance.blur
     basis = np.linalg.qr(columns * weights[:, None])[0]
@@ -170,12 +179,11 @@ def _best_guess(balance: Balance, columns: Array, left: Array, time: Array) -> _
         part = columns[:, k] * weights
         scores = explained(*map(from_each_state, (part * left, part**2, part[:, None] * basis)))
         first = int(scores.argmax())
-        scored.append((scores[first], _Guess(name, columns[:, k] * (time >= time[first]), k, time[first])))
+        scored.append((scores[first], Guess(name, columns[:, k] * (time >= time[first]), k, time[first])))
     for stray in balance.strays():
         current = stray.current * weights
         score = explained(current @ left, current @ current, current @ basis)
-        # A negative resistor from the other polarity explains nearly as much, but is the less likely.
-        scored.append((score * (1 if current @ left > 0 else 0.99), _Guess(*stray)))
+        scored.append((score * (1 if current @ left > 0 else _NEGATIVE_SCORE), stray))
     # Any part could explain a change at the very last state. Blaming the weakest lets no fault through.
     best = max(score for score, _ in scored)
     tied = [guess for score, guess in scored if score >= best * (1 - 1e-9)]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.values import Array
 from hoptank.sim.check.offsets import with_opamp_offsets
 from hoptank.sim.check.parts.currents import LATER, Currents
-from hoptank.sim.check.parts.fit import SPARE_STATES, Balance, fit
+from hoptank.sim.check.parts.fit import SPARE_STATES, Tally
+from hoptank.sim.check.parts.outputs import Output, amplifier_outputs, formula_outputs
 from hoptank.sim.check.parts.probe import MissingNodeError, Readings, probe
-from hoptank.sim.check.parts.stages import Output, amplifier_outputs, formula_outputs
 from hoptank.sim.check.verdict import FAILED, PASSED, Fault, Leg
 from hoptank.sim.ngspice.cost import seconds_a_point
 from hoptank.sim.progress import Progress
@@ -32,37 +32,7 @@ _FIRST_STATES = 160
 _SLOW_STATES, _SETTLING = 48, 1e8
 # A vendor's model can't jump from state to state: it needs smaller steps, and short enough for its capacitors to act.
 _VENDOR_SETTLING, _SUBSTEPS = 1e5, 8
-# The search for a stray part tries every signal, so a deck that is wrong everywhere gets it for its first few.
-_MOST_EXPLAINED = 50
 _CORE = re.compile(rf"(?ims)^\.subckt {opamp.CORE}\b.*?^\.ends {opamp.CORE}\b")
-
-
-@dataclass
-class _Tally:
-    """The findings so far."""
-
-    tolerance: float
-    count: int = 0
-    worst: float = 0.0
-    states_needed: int = 0
-    faults: list[Fault] = field(default_factory=list)
-    unmeasured: list[str] = field(default_factory=list)
-
-    def fit(self, balances: Iterable[Balance], time: Array) -> None:
-        for balance in balances:
-            finding = fit(balance, time[LATER], self.tolerance, explain=len(self.faults) < _MOST_EXPLAINED)
-            self.count += len(balance.parts) - len(finding.unmeasured)
-            self.worst = max(self.worst, float(np.abs(finding.errors).max(initial=0)))
-            self.states_needed = max(self.states_needed, finding.states_needed)
-            self.faults += finding.faults
-            self.unmeasured += finding.unmeasured
-
-    def compare(self, outputs: Iterable[Output], time: Array | None) -> None:
-        for output in outputs:
-            error, faults = output.judged(time)
-            self.count += 1
-            self.worst = max(self.worst, abs(error) if output.limit == self.tolerance else 0.0)
-            self.faults += faults
 
 
 def judge_parts(
@@ -77,13 +47,12 @@ def judge_parts(
             tally = _measure(model, circuit, readings, tolerance)
             states = tally.states_needed
         if not circuit.amplifier.real:
-            tally.compare(amplifier_outputs(model, circuit, readings, tolerance), readings.time)
+            _compare(tally, amplifier_outputs(model, circuit, readings, tolerance), readings.time)
         else:
-            tally.compare(_real_amplifiers(model, circuit, deck, tolerance, progress), None)
+            _compare(tally, _real_amplifiers(model, circuit, deck, tolerance, progress), None)
     except MissingNodeError as missing:
-        return Leg(
-            "parts", FAILED, f"the deck has no node {missing}; keep the names that `hoptank netlist` gave"
-        )
+        detail = f"the deck has no node {missing}; keep the names that `hoptank netlist` gave"
+        return Leg("parts", FAILED, detail)
     figures = {
         "parts": tally.count,
         "unmeasured": len(tally.unmeasured),
@@ -110,7 +79,7 @@ def _with_macromodel(deck: Deck, hardware: Hardware) -> Deck:
 def _real_amplifiers(
     model: Model, circuit: Circuit, deck: Deck, tolerance: float, progress: Progress
 ) -> list[Output]:
-    """Read again, so slowly that they settle. Where no formula is exact, an edited deck is held to the design's own."""
+    """Probe real amplifiers slowly, so that they settle. Where no formula is exact, the design's own deck is used."""
     settling, substeps = (_VENDOR_SETTLING, _SUBSTEPS) if circuit.hardware.opamp_file else (_SETTLING, 1)
     seconds = settling / (2 * math.pi * circuit.hardware.opamp_bandwidth)
     stop = _SLOW_STATES * seconds / circuit.scales.time_unit
@@ -127,18 +96,26 @@ def _real_amplifiers(
 
 def _first_states(circuit: Circuit) -> int:
     most_parts = max(int(np.bincount(crossbar.rows, minlength=1).max()) for crossbar in circuit.crossbars)
-    affordable = min(int(_SECONDS / seconds_a_point(circuit, opened=True)), _MOST_STATES)
+    affordable = min(int(_SECONDS / seconds_a_point(circuit, partitioned=True)), _MOST_STATES)
     return max(min(2 * most_parts + SPARE_STATES, _FIRST_STATES), affordable, _LEAST_STATES)
 
 
-def _measure(model: Model, circuit: Circuit, readings: Readings, tolerance: float) -> _Tally:
-    tally, currents = _Tally(tolerance), Currents(model, circuit, readings, tolerance)
-    tally.fit(currents.balances(), readings.time)
+def _measure(model: Model, circuit: Circuit, readings: Readings, tolerance: float) -> Tally:
+    tally, currents = Tally(tolerance), Currents(model, circuit, readings, tolerance)
+    tally.add(currents.balances(), readings.time[LATER])
     if not tally.faults:
-        tally.fit(currents.wire_balances(), readings.time)
-    tally.compare(formula_outputs(model, circuit, readings, tolerance), readings.time)
+        tally.add(currents.wire_balances(), readings.time[LATER])
+    _compare(tally, formula_outputs(model, circuit, readings, tolerance), readings.time)
     tally.faults += _starts(currents, tolerance)
     return tally
+
+
+def _compare(tally: Tally, outputs: Iterable[Output], time: Array | None) -> None:
+    for output in outputs:
+        error, faults = output.judged(time)
+        tally.count += 1
+        tally.worst = max(tally.worst, abs(error) if output.limit == tally.tolerance else 0.0)
+        tally.faults += faults
 
 
 def _starts(currents: Currents, tolerance: float) -> Iterator[Fault]:

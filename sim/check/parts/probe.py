@@ -38,6 +38,10 @@ _PATIENCE = 30
 _CYCLES = (7, 10)
 # A part that passes less than this share of its node's currents gets an ammeter.
 _FAINT = 1e-7
+# The temperature's pins are forced to this voltage, plus or minus this one.
+_TEMPERATURE_VOLTS, _TEMPERATURE_SWING = 0.75, 0.25
+# An injected current takes a bus's output as far as this many times Vo.
+_BUS_SWING = 2.5
 _NOISE_SOURCE = re.compile(r"\b(trrandom|trnoise)\b")
 
 
@@ -164,7 +168,8 @@ class _Fixture:
             self._neuron(i)
         self._meter_faint_parts()
         for node in self.wiring.temperature_pins:
-            self._force(self.drivers.get(node), node, f"0.75 + {self._waveform(0.25)}")
+            volts = f"{_TEMPERATURE_VOLTS} + {self._waveform(_TEMPERATURE_SWING)}"
+            self._force(self.drivers.get(node), node, volts)
         for stage in circuit.stages:
             for name in self.wiring.signals[stage.place]:
                 if stage.summers:
@@ -214,7 +219,7 @@ class _Fixture:
     def _inject(self, bus: str, feedback_ohms: float) -> None:
         """A bus's output is inside its own feedback, so a current into its summing node moves it instead."""
         full = self.circuit.scales.output_volts
-        amps = (self._within_rails(2.5 * full) - full) / feedback_ohms
+        amps = (self._within_rails(_BUS_SWING * full) - full) / feedback_ohms
         self.lines.append(f"Bprobe_{bus} 0 probe_{bus} I={self._waveform(amps)}")
         self.lines.append(f"{_ammeter(f'{bus}_sum')} probe_{bus} {bus}_sum 0")
         if self.circuit.hardware.opamp_file:

@@ -4,6 +4,7 @@ import numpy as np
 
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.rates import measure_rates
+from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.values import Array
 from hoptank.sim.check.path.replay import Replay
 from hoptank.sim.check.verdict import FAILED, PASSED, Leg, named
@@ -23,17 +24,20 @@ def pooled(errors: Array) -> float:
     return float(np.sqrt(np.mean(errors**2)))
 
 
-def judge_path(
-    model: Model, found: Replay, *, slack: float = 1.0, balance_limit: float = BALANCE_LIMIT
-) -> Leg:
-    """Hold a replay's errors to the limits, each multiplied by `slack`."""
+def judge_path(model: Model, circuit: Circuit, found: Replay, slack: float) -> Leg:
+    """Hold a replay's errors to the limits, each multiplied by `slack` and by the amplifier's own."""
+    real, slack = circuit.amplifier.real, slack * circuit.amplifier.slack
     rates, width, rms = measure_rates(model), model.neuron.width, pooled(found.in_x)
     force = width * max(rates.slew, rates.diffusion, 1 / model.neuron.tau, 1 / model.duration)
+    # A real op-amp lags each jump of the noise, so the currents at an instant say nothing of the parts.
+    balance_limit = np.inf if model.noisy and real else BALANCE_LIMIT
+    # Nor does it follow the equation while it powers up. The parts leg reads each capacitor's start instead.
+    start = np.zeros(circuit.size) if real else found.start
     start_limit = START_LIMIT * (width + np.abs(found.reference.u[0]))
     x_limit = NEURON_LIMIT if rms <= slack * RMS_LIMIT else RMS_LIMIT
     # A fault spreads through the network, so the first three tests, which each see one neuron alone, name it.
     tests = (
-        (found.start, start_limit, "starts {:.2g} away from u(0)"),
+        (start, start_limit, "starts {:.2g} away from u(0)"),
         (found.amplifier, AMPLIFIER_LIMIT, "has an amplifier {:.2g} RMS away from g(u)"),
         (found.imbalance, balance_limit * force, "takes in a current that is {:.2g} off, in units of bias"),
         (found.in_x, x_limit, "strays from the reference by {:.2g} RMS in x"),

@@ -1,6 +1,7 @@
 """Drive the reference with a circuit's own noise, a piece at a time, and measure how the two differ."""
 
 import math
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,9 +17,11 @@ from hoptank.sim.reference.implicit import Rectified
 from hoptank.sim.reference.tape import Tape, compile_tape
 from hoptank.sim.trace import Trace
 
+#: The model times at which a stretch of a run begins and ends.
+Stretch = tuple[float, float]
 _PLOT_VALUES = 1_000_000
-_BALANCE_STEPS = 4000
-_BALANCE_VALUES = 2_000_000
+# The currents are compared at up to this many steps, or values in all. Fewer steps than the least are not judged.
+_BALANCE_STEPS, _BALANCE_VALUES, _LEAST_BALANCE_STEPS = 4000, 2_000_000, 16
 # Newton's iteration stops early, and leaves up to this share of the current's change over the step.
 _NEWTON_RESIDUE = 0.05
 
@@ -28,7 +31,6 @@ class Replay:
     """How far a circuit is from its replay. Each array has one entry a neuron.
 
     Attributes:
-        stretches: the start and end of each stretch of time that was replayed.
         start: the gap in u after the first step.
         amplifier: the RMS gap between the circuit's x and g of its own u.
         imbalance: the median gap between the current that a capacitor took and the model's.
@@ -37,9 +39,10 @@ class Replay:
         peak: the greatest error in x on the windows.
         recorded, reference: the circuit's path and the replay without restarts, thinned for plotting.
         error: the error in x on the windows, at the times of those two.
+        ideal_error: if the replay is of an as-built model, the RMS error in x of one on the ideal mathematics.
     """
 
-    stretches: tuple[tuple[float, float], ...]
+    stretches: tuple[Stretch, ...]
     start: Array
     amplifier: Array
     imbalance: Array
@@ -50,62 +53,56 @@ class Replay:
     recorded: Trace
     reference: Trace
     error: Array
+    ideal_error: float | None = None
 
 
 def replay(
     dynamics: Dynamics,
     pieces: Iterable[Trace],
-    *,
-    begin: float,
-    end: float,
     start: Array,
+    stretch: Stretch,
     window: float,
     progress: Progress,
 ) -> Replay:
     """Replay a run from the state `start` twice: restarted from the circuit's state each `window`, and not."""
+    begin, end = stretch
     tape, size = compile_tape(dynamics, end), len(start)
-    stiff = Rectified.of(dynamics, end)
-    follow = partial(integrator.replay_stiff, stiff) if stiff else partial(integrator.replay, tape)
+    retrace = partial(integrator.retrace, Rectified.of(dynamics, end) or tape)
     states, squares, peak = (start.copy(), start.copy()), np.zeros((4, size)), 0.0
     gaps: list[Array] = []
     plotted: list[list[Array]] = []
     for piece in pieces:
         time, share = piece.time, (piece.time[-1] - piece.time[0]) / (end - begin)
-        restarts = (np.append(False, np.diff((time - begin) // window) > 0), None)
-        windowed, whole = run_all(
-            lambda job, report: job(report),
-            [partial(follow, piece, *each) for each in zip(states, restarts, strict=True)],
-            partial(_overall, progress, (time[0] - begin) / (end - begin), share),
-        )
+        restart, never = np.append(False, np.diff((time - begin) // window) > 0), np.zeros(len(time), bool)
+        jobs = [partial(retrace, piece, states[0], restart), partial(retrace, piece, states[1], never)]
+        report = partial(_overall, progress, (time[0] - begin) / (end - begin), share)
+        windowed, whole = run_all(operator.call, jobs, report)
         if not plotted:
             first_gap = np.abs(piece.u[1] - windowed[1])
-        x, in_u = (
-            dynamics.outputs(whole),
-            (piece.u - windowed) / (dynamics.neuron.width + np.abs(windowed) / 10),
-        )
-        error = piece.x - dynamics.outputs(windowed)
+        x, error = dynamics.outputs(whole), piece.x - dynamics.outputs(windowed)
+        in_u = (piece.u - windowed) / (dynamics.neuron.width + np.abs(windowed) / 10)
+        amplifier = piece.x - dynamics.outputs(piece.u)
         weights = np.diff(time, prepend=time[0]) / (end - begin)
-        squares += [
-            weights @ each**2 for each in (piece.x - dynamics.outputs(piece.u), error, in_u, piece.x - x)
-        ]
+        squares += [weights @ each**2 for each in (amplifier, error, in_u, piece.x - x)]
         peak = max(peak, float(np.abs(error[1:]).max()))
         gaps.append(_gaps(tape, piece, math.ceil(share * min(_BALANCE_STEPS, _BALANCE_VALUES / size))))
         rows = np.unique(np.linspace(0, len(time) - 1, 2 + int(share * _PLOT_VALUES / size)).astype(int))
         plotted.append([each[rows[bool(plotted) :]] for each in (time, piece.u, piece.x, whole, x, error)])
 
-    time, circuit_u, circuit_x, u, x, error = map(np.concatenate, zip(*plotted, strict=True))
+    time, recorded_u, recorded_x, u, x, error = map(np.concatenate, zip(*plotted, strict=True))
     amplifier, in_x, in_u, whole = np.sqrt(squares)
     steps = np.concatenate(gaps)
     return Replay(
         stretches=((float(begin), float(end)),),
         start=first_gap,
         amplifier=amplifier,
-        imbalance=dynamics.capacitance * (np.median(steps, axis=0) if len(steps) >= 16 else 0.0),
+        imbalance=dynamics.capacitance
+        * (np.median(steps, axis=0) if len(steps) >= _LEAST_BALANCE_STEPS else 0.0),
         in_x=in_x,
         in_u=in_u,
         whole=whole,
         peak=peak,
-        recorded=replace(piece, time=time, u=circuit_u, x=circuit_x, noise=None),
+        recorded=replace(piece, time=time, u=recorded_u, x=recorded_x, noise=None),
         reference=Trace(time=time, u=u, x=x, engine="reference", seed=piece.seed),
         error=error,
     )
@@ -125,6 +122,7 @@ def joined(replays: Sequence[Replay]) -> Replay:
         recorded=end_to_end([each.recorded for each in replays]),
         reference=end_to_end([each.reference for each in replays]),
         error=np.concatenate([each.error for each in replays]),
+        ideal_error=max((each.ideal_error for each in replays if each.ideal_error is not None), default=None),
     )
 
 

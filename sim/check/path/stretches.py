@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -18,11 +17,13 @@ from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.elements import Element, assignments
 from hoptank.circuit.spice.text import literal
 from hoptank.circuit.values import Array
-from hoptank.sim.check.path.as_built import after_power_up, band_limited
-from hoptank.sim.check.path.replay import Replay, replay
+from hoptank.sim.check.path.leg import pooled
+from hoptank.sim.check.path.real_parts import after_power_up, band_limited
+from hoptank.sim.check.path.replay import Replay, Stretch, replay
 from hoptank.sim.ngspice.partition import Partition
 from hoptank.sim.ngspice.process import run_deck
 from hoptank.sim.ngspice.recording import Recording
+from hoptank.sim.parallel import run_all
 from hoptank.sim.progress import Progress
 from hoptank.sim.reference import integrator
 from hoptank.sim.trace import Trace
@@ -32,15 +33,7 @@ _TIME = re.compile(r"(^[ \t]*\.(?:inc|lib).*)|(?<![\w.])time\b", re.IGNORECASE |
 _START = re.compile(r"\bic\s*=\s*(\{[^}]*\}|'[^']*'|\S+)")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Stretch:
-    """A stretch's replay, and for a circuit that is not ideal, a second one on the ideal mathematics."""
-
-    judged: Replay
-    ideal: Replay | None
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Bench:
     """A deck and all that it takes to run any stretch of it. `built` is None for an ideal circuit."""
 
@@ -48,59 +41,47 @@ class Bench:
     circuit: Circuit
     built: AsBuilt | None
     deck: Deck
-    loop: Partition | None
+    partition: Partition | None
 
-    def states(self, times: Array, progress: Progress) -> Array:
-        """u at each of `times` in one run of the reference: states that the circuit itself could be in."""
-        trace = integrator.simulate(
-            self.model,
-            np.append(0, times),
-            seed=self.circuit.seed,
-            runs=1,
-            built=self.built,
-            progress=progress,
-        )
-        return trace.u[0, 1:] - (self.built.start_shift if self.built else 0.0)
+    def later(self, stretches: list[Stretch], points: int, progress: Progress) -> list[Replay]:
+        """Run and replay each stretch, from the state that one run of the reference has at its beginning."""
+        times, seed = np.append(0, [begin for begin, _ in stretches]), self.circuit.seed
+        trace = integrator.simulate(self.model, times, seed=seed, runs=1, built=self.built, progress=progress)
+        starts = trace.u[0, 1:] - (self.built.start_shift if self.built else 0.0)
 
-    def later(self, begin: float, end: float, start: Array, points: int, progress: Progress) -> Stretch:
-        """Take the run up at the model time `begin`, from the state `start`."""
-        with run_deck(
-            self._resumed(begin, end, start), end - begin, loop=self.loop, points=points, progress=progress
-        ) as recording:
-            recording.verify_end()
-            if (reached := recording.reached(end - begin)) < end - begin:
-                end = begin + reached
-            return self.replayed(recording, begin, end, start, progress)
+        def take_up(k: int, report: Progress) -> Replay:
+            begin, end = stretches[k]
+            deck, length = self._resumed(begin, end, starts[k]), end - begin
+            with run_deck(deck, length, partition=self.partition, points=points, progress=report) as run:
+                run.verify_end()
+                if (reached := run.reached(length)) < length:
+                    end = begin + reached
+                return self.replayed(run, begin, end, starts[k], report)
 
-    def replayed(
-        self, recording: Recording, begin: float, end: float, start: Array, progress: Progress
-    ) -> Stretch:
+        return run_all(take_up, range(len(stretches)), progress)
+
+    def replayed(self, run: Recording, begin: float, end: float, start: Array, progress: Progress) -> Replay:
         """Replay a recording whose own time counts from the model time `begin`."""
         circuit = replace(self.circuit, initial_volts=start * self.circuit.scales.input_volts)
 
         def pieces() -> Iterator[Trace]:
-            for piece in after_power_up(recording.pieces(end - begin), circuit):
+            for piece in after_power_up(run.pieces(end - begin), circuit):
                 yield replace(piece, time=piece.time + begin)
 
-        against = partial(
-            replay, begin=begin, end=end, window=measure_rates(self.model).time_scale, progress=progress
-        )
-        ideal = against(Dynamics.of(self.model), pieces(), start=start)
-        if self.built is None:
-            return Stretch(judged=ideal, ideal=None)
-        built = against(
-            self.built.dynamics, band_limited(pieces(), circuit), start=start + self.built.start_shift
-        )
-        return Stretch(judged=built, ideal=ideal)
+        window = measure_rates(self.model).time_scale
+        ideal = replay(Dynamics.of(self.model), pieces(), start, (begin, end), window, progress)
+        if not (built := self.built):
+            return ideal
+        filtered = band_limited(pieces(), circuit)
+        found = replay(built.dynamics, filtered, start + built.start_shift, (begin, end), window, progress)
+        return replace(found, ideal_error=pooled(ideal.in_x))
 
     def _resumed(self, begin: float, end: float, start: Array) -> Deck:
         """The deck with its clock set forward to `begin`, and its capacitors charged to `start`."""
         header, wiring, cards = self.deck.header, Wiring(self.circuit), Cards(self.deck)
         volts = dict(zip(wiring.inputs, start * header.input_volts, strict=True))
-        controls = {
-            *wiring.temperature_pins,
-            *(wiring.signals[stage.place.start] for stage in self.circuit.stages if stage.ideal.schedule),
-        }
+        scheduled = (stage.place.start for stage in self.circuit.stages if stage.ideal.schedule)
+        controls = {*wiring.temperature_pins, *(wiring.signals[k] for k in scheduled)}
         for card in cards.elements:
             if card.kind == "c" and card[1] in volts:
                 card[:] = *_START.sub("", " ".join(card)).split(), f"ic={literal(volts[card[1]])}"
@@ -114,8 +95,7 @@ class Bench:
 
 
 def _as_formula(source: Card, wiring: Wiring) -> list[str]:
-    """A waveform generator has a clock of its own, so the formula that the parts leg holds it to takes its place."""
-    own = next(
-        part for part in wiring.elements() if isinstance(part, Element) and part.name == f"B{source[1]}"
-    )
+    """Replace a waveform generator by the design's formula, since the generator's own clock can't be set forward."""
+    name = f"B{source[1]}"
+    own = next(part for part in wiring.elements() if isinstance(part, Element) and part.name == name)
     return [f"b{source[0]}", *own.nodes, assignments(own.parameters)]

@@ -17,13 +17,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptank.circuit.values import Array, Indices
+from hoptank.circuit.values import Array
 from hoptank.sim.compiling import inlined, kernel
 from hoptank.sim.reference.kernels import lanes
 from hoptank.sim.reference.kernels.lanes import get, put
 from hoptank.sim.reference.kernels.normals import GAUSSIANS_PER_WORD, draw_gaussians
-from hoptank.sim.reference.kernels.rows import level
-from hoptank.sim.reference.kernels.sphere import Block, Points, find_forces, record
+from hoptank.sim.reference.kernels.rows import schedule_at
+from hoptank.sim.reference.kernels.sphere import Block, Points, Span, find_forces, record
 from hoptank.sim.reference.tape import Tape
 
 # tanh of a quarter of the most that a step may shift v by. Nearer to 1, float32 would cancel to nothing.
@@ -69,20 +69,9 @@ class Sources(NamedTuple):
 
 
 @kernel
-def integrate(
-    tape: Tape,
-    steps: Steps,
-    block: Block,
-    sources: Sources,
-    times: Array,
-    path: Array,
-    place: Indices,
-    allowance: int,
-) -> None:
-    """Carry a block on through `times`, writing u to `path`, shape (runs, times, neurons).
-
-    It pauses after `allowance` steps. `place[0]` is the index of the next time to reach, before and after.
-    """
+def integrate(tape: Tape, steps: Steps, block: Block, sources: Sources, span: Span, allowance: int) -> None:
+    """Carry a block on through a span, or pause after `allowance` steps."""
+    times, path, place = span
     size, step = len(tape.width), steps.interval / steps.per_interval
     t, found_at = sources.clock[0], sources.clock[1]
     taken, k = int(t / step + _ROUNDING), place[0]
@@ -119,7 +108,7 @@ def _move(tape: Tape, steps: Steps, t: float, h: float, block: Block, sources: S
     Rational forms stand for the sines and cosines. They scale (r, s) to a `length`, which is divided out at the end.
     """
     size, rows = len(to.s), block.rows
-    diffusion = level(tape, 0, t + h / 2) / tape.half_range
+    diffusion = schedule_at(tape, 0, t + h / 2) / tape.half_range
     spread = h / 4 * np.sqrt(2 * diffusion / steps.interval)
     # The share of a filter's present output in its mean over the step.
     lags = h / tape.noise_lag if tape.noise_lag else 0.0

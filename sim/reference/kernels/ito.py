@@ -4,7 +4,7 @@ White noise and its extra drift move a neuron's (r, s) exactly as Brownian motio
 a point's distance from the axis and its height. The force alone shifts v. Steps alternate between the two
 (Strang splitting), and both keep the point on the sphere.
 
-With two evaluations of the force a step, the weak order is 2; with one, it is 1.
+The force is evaluated twice a step, and the weak order is 2.
 """
 
 from typing import Any, NamedTuple
@@ -12,47 +12,34 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptank.circuit.values import Array, Indices
 from hoptank.sim.compiling import inlined, kernel
 from hoptank.sim.reference.kernels import lanes
 from hoptank.sim.reference.kernels.lanes import get, put
 from hoptank.sim.reference.kernels.normals import PER_WORD, draw, normal
-from hoptank.sim.reference.kernels.rows import level
-from hoptank.sim.reference.kernels.sphere import Block, Points, find_forces, record
+from hoptank.sim.reference.kernels.rows import schedule_at
+from hoptank.sim.reference.kernels.sphere import Block, Points, Span, find_forces, record
 from hoptank.sim.reference.tape import Tape
 
 # A step shifts v by at most this. Beyond it, cosh - sinh would cancel to nothing in float32.
 _MAX_SHIFT = 8.0
 
 
-class Sources(NamedTuple):
+class Generators(NamedTuple):
     """The random generators of a block of runs, and room for one step's draws."""
 
     counters: NDArray[np.uint64]
     picks: NDArray[Any]
 
     @staticmethod
-    def of(tape: Tape, keys: NDArray[np.uint64]) -> "Sources":
+    def of(tape: Tape, keys: NDArray[np.uint64]) -> "Generators":
         rows = 2 * len(tape.width) + PER_WORD
-        return Sources(keys.copy(), lanes.zeros(rows, len(keys), tape.weight.dtype))
+        return Generators(keys.copy(), lanes.zeros(rows, len(keys), tape.weight.dtype))
 
 
 @kernel
-def integrate(
-    tape: Tape,
-    step: float,
-    order: int,
-    block: Block,
-    sources: Sources,
-    times: Array,
-    path: Array,
-    place: Indices,
-    allowance: int,
-) -> None:
-    """Carry a block through `times`, writing u to `path`, shape (runs, times, neurons).
-
-    It pauses after `allowance` steps. `place` holds the index of the next time, and the steps taken towards it.
-    """
+def integrate(tape: Tape, step: float, block: Block, noise: Generators, span: Span, allowance: int) -> None:
+    """Carry a block through a span, or pause after `allowance` steps."""
+    times, path, place = span
     for k in range(place[0], len(times)):
         steps = max(1, int(np.ceil((times[k] - times[k - 1]) / step - 1e-9)))
         h = (times[k] - times[k - 1]) / steps
@@ -64,12 +51,11 @@ def integrate(
             t = times[k - 1] + j * h
             # The two half steps of noise that meet between steps are taken as one.
             before, after = h / 2 if j > 0 else 0.0, h / 2 if j < steps else 0.0
-            _diffuse(tape, t + (after - before) / 2, before + after, order, block.state, sources)
+            _diffuse(tape, t + (after - before) / 2, before + after, block.state, noise)
             # The midpoint rule: a half step to the middle, then a whole one with the force from there.
-            for stage in range(2 - order, 2 if j < steps else 0):
-                at = block.trial if order == 2 and stage == 1 else block.state
-                find_forces(tape, t + stage * h / 2, at, block.rows)
-                _shift(tape, h if stage else h / 2, block, block.state if stage else block.trial)
+            for whole in range(2 if j < steps else 0):
+                find_forces(tape, t + whole * h / 2, block.trial if whole else block.state, block.rows)
+                _shift(tape, h if whole else h / 2, block, block.state if whole else block.trial)
         record(tape, block.state, block.rows, path, k)
         place[0], place[1] = k + 1, 0
 
@@ -90,21 +76,19 @@ def _shift(tape: Tape, h: float, block: Block, to: Points) -> None:
 
 
 @inlined
-def _diffuse(tape: Tape, t: float, h: float, order: int, state: Points, sources: Sources) -> None:
+def _diffuse(tape: Tape, t: float, h: float, state: Points, noise: Generators) -> None:
     """A Gaussian step in the sphere's tangent plane, projected back stereographically."""
     size = len(state.s)
-    draw(sources.counters, sources.picks, order * size)
-    spread = 2 * level(tape, 0, t) * h / tape.half_range
+    draw(noise.counters, noise.picks, 2 * size)
+    spread = 2 * schedule_at(tape, 0, t) * h / tape.half_range
     for i in range(size):
         variance = spread * tape.speed[i]
         # The projection shortens a step; this restores the heat kernel's moments to second order.
         stretch = 1 + variance / 2
         # The noise moves the point along its meridian, and the extra drift is the effect of moving across it.
-        along = tape.noise_speed[i] * np.sqrt(spread * stretch) * normal(get(sources.picks, i))
-        across2 = lanes.like(state.s, tape.drift_gain[i] * variance * stretch)
-        if order == 2:
-            across = normal(get(sources.picks, size + i))
-            across2 = across2 * across * across
+        along = tape.noise_speed[i] * np.sqrt(spread * stretch) * normal(get(noise.picks, i))
+        across = normal(get(noise.picks, size + i))
+        across2 = tape.drift_gain[i] * variance * stretch * across * across
         quarter = 0.25 * (along * along + across2)
         keep, scale = 1.0 - quarter, 1.0 / (1.0 + quarter)
         s, r = get(state.s, i), get(state.r, i)

@@ -45,9 +45,8 @@ class Lanes(types.Type):  # type: ignore[misc]
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(
-            manager, lanes, ir.VectorType(manager.lookup(lanes.scalar).get_value_type(), lanes.width)
-        )
+        scalar = manager.lookup(lanes.scalar).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(scalar, lanes.width))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -103,10 +102,8 @@ def _binary(instruction: Callable[[Any, Any, Any], Any]) -> Any:
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
     kind = vectors[0].type
     symbol = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * len(vectors)), symbol),
-        vectors,
-    )
+    signature = ir.FunctionType(kind, [kind] * len(vectors))
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, symbol), vectors)
 
 
 def _unary(name: str) -> Any:
@@ -119,14 +116,11 @@ def _unary(name: str) -> Any:
 def _overload(symbol: Any, instruction: str) -> None:
     compiled = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FLAGS))
 
+    def apply(a: Any, b: Any) -> Any:
+        return compiled(a, b)
+
     def choose(a: Any, b: Any) -> Any:
-        if isinstance(a, Lanes) or isinstance(b, Lanes):
-
-            def apply(a: Any, b: Any) -> Any:
-                return compiled(a, b)
-
-            return apply
-        return None
+        return apply if isinstance(a, Lanes) or isinstance(b, Lanes) else None
 
     overload(symbol, jit_options={"forceinline": True, "_nrt": False})(choose)
 
@@ -137,10 +131,7 @@ sqrt, log, magnitude = _unary("sqrt"), _unary("log"), _unary("fabs")
 copysign = _binary(lambda builder, a, b: _call(builder, "copysign", a, b))
 least = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 most = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-for _pair in {
-    operator.add: "fadd",
-    operator.sub: "fsub",
-    operator.mul: "fmul",
-    operator.truediv: "fdiv",
-}.items():
-    _overload(*_pair)
+_overload(operator.add, "fadd")
+_overload(operator.sub, "fsub")
+_overload(operator.mul, "fmul")
+_overload(operator.truediv, "fdiv")

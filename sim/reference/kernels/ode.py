@@ -14,7 +14,7 @@ from hoptank.circuit.model import neuron
 from hoptank.circuit.values import Array
 from hoptank.sim.compiling import kernel
 from hoptank.sim.reference.kernels import lanes
-from hoptank.sim.reference.kernels.rows import evaluate, level
+from hoptank.sim.reference.kernels.rows import evaluate, schedule_at
 from hoptank.sim.reference.tape import Tape
 
 _transfer = kernel(neuron.transfer)
@@ -32,8 +32,17 @@ _TABLEAU = np.array([
     [35 / 384, 0, 500 / 1113, 125 / 192, -2187 / 6784, 11 / 84],
 ])  # fmt: skip
 _ERROR = np.array([71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 525, -1 / 40])
-_STIFF_STEPS = 15
-_MAX_STAGES = 250
+#: The error allowed in each step.
+TOLERANCE = 1e-8
+# The next step is this share of the one that would just meet the tolerance, within these factors of the last.
+_SAFETY, _LEAST_RATIO, _MOST_RATIO = 0.85, 0.1, 5.0
+# Stability limits a step once step * rate is past `_LIMITED`. Each such step counts 1, and any other takes off
+# `_FORGIVEN`. Chebyshev steps take over at a count of `_STIFF_STEPS`, until step * rate falls to `_RELEASED`.
+_LIMITED, _FORGIVEN, _STIFF_STEPS, _RELEASED = 2.5, 0.25, 15, 1.5
+# A Chebyshev step is stable while the square of its number of stages is over `_STAGE_FACTOR` * step * rate.
+_STAGE_FACTOR, _MAX_STAGES = 1.54, 250
+# Power iteration takes at most this many rounds, to settle within this share. Its result is raised by the margin.
+_POWER_ROUNDS, _POWER_SETTLED, _RATE_MARGIN = 20, 0.05, 1.2
 _MAX_ATTEMPTS = 10_000_000
 _STEP, _STIFF, _DONE, _ATTEMPTS, _ALLOWANCE = range(5)
 
@@ -57,16 +66,8 @@ class Work(NamedTuple):
     def of(tape: Tape) -> "Work":
         size = len(tape.width)
         trial, error, spare = np.zeros((3, size))
-        mode = np.cos(np.arange(size) ** 2)
-        return Work(
-            lanes.zeros(tape.rows, 1, np.float64),
-            np.zeros((7, size)),
-            trial,
-            error,
-            spare,
-            mode,
-            np.array([np.inf, 0, 0, 0, 0]),
-        )
+        rows, mode = lanes.zeros(tape.rows, 1, np.float64), np.cos(np.arange(size) ** 2)
+        return Work(rows, np.zeros((7, size)), trial, error, spare, mode, np.array([np.inf, 0, 0, 0, 0]))
 
 
 @kernel
@@ -74,13 +75,12 @@ def slope(tape: Tape, t: float, u: Array, noise: Array, rows: NDArray[Any], out:
     """du/dt, as `Dynamics` states it."""
     size, half_range = len(u), tape.half_range
     for i in range(size):
-        rows[i].run[0] = _transfer(
-            (u[i] - tape.offset[i]) / tape.width[i], tape.centre, half_range, tape.linear
-        )
+        v = (u[i] - tape.offset[i]) / tape.width[i]
+        rows[i].run[0] = _transfer(v, tape.centre, half_range, tape.linear)
         if tape.first_input:
             rows[tape.first_input + i].run[0] = u[i]
     evaluate(tape, t, rows)
-    temperature = level(tape, 0, t)
+    temperature = schedule_at(tape, 0, t)
     for i in range(size):
         current = rows[len(rows) - size + i].run[0]
         if temperature > 0:
@@ -121,7 +121,7 @@ def dormand_prince_step(tape: Tape, t: float, h: float, u: Array, noise: Array, 
 @kernel
 def chebyshev_step(tape: Tape, t: float, h: float, rate: float, u: Array, noise: Array, work: Work) -> None:
     """One step of order 2 into `work.trial`, with enough stages to be stable for eigenvalues down to -`rate`."""
-    stages = max(2, 1 + int(np.sqrt(1 + 1.54 * h * rate)))
+    stages = max(2, 1 + int(np.sqrt(1 + _STAGE_FACTOR * h * rate)))
     work.memory[_ALLOWANCE] -= stages
     w0 = 1 + 2 / (13 * stages**2)
     angle = stages * np.arccosh(w0)
@@ -151,9 +151,7 @@ def chebyshev_step(tape: Tape, t: float, h: float, rate: float, u: Array, noise:
 
 
 @kernel
-def advance(
-    tape: Tape, start: float, span: float, u: Array, noise: Array, tolerance: float, work: Work
-) -> bool:
+def advance(tape: Tape, start: float, span: float, u: Array, noise: Array, work: Work) -> bool:
     """Carry `u` from `start` over `span` with adaptive steps, or until the allowance is spent. False if it is stuck."""
     memory = work.memory
     # `done` is counted from `start`, so that the shortest steps don't vanish in the rounding of a late time.
@@ -167,17 +165,17 @@ def advance(
         step, order = min(h, span - done), 5
         if stiff_steps >= _STIFF_STEPS:
             rate = _fastest_rate(tape, start + done, u, noise, work)
-            step, order = min(step, _MAX_STAGES**2 / (1.54 * rate)), 3
+            step, order = min(step, _MAX_STAGES**2 / (_STAGE_FACTOR * rate)), 3
             chebyshev_step(tape, start + done, step, rate, u, noise, work)
-            stiff_steps = stiff_steps if h * rate > 1.5 else 0
+            stiff_steps = stiff_steps if h * rate > _RELEASED else 0
         else:
             rate = dormand_prince_step(tape, start + done, step, u, noise, work)
-            stiff_steps = stiff_steps + 1 if step * rate > 2.5 else max(stiff_steps - 0.25, 0)
+            stiff_steps = stiff_steps + 1 if step * rate > _LIMITED else max(stiff_steps - _FORGIVEN, 0)
         error = 1e-10
         for i in range(len(u)):
-            share = abs(work.error[i]) / (tolerance * (tape.width[i] + abs(u[i])))
+            share = abs(work.error[i]) / (TOLERANCE * (tape.width[i] + abs(u[i])))
             error = max(error, share if share < 1e10 else 1e10)
-        proposal = step * min(max(0.85 * error ** (-1 / order), 0.1), 5.0)
+        proposal = step * min(max(_SAFETY * error ** (-1 / order), _LEAST_RATIO), _MOST_RATIO)
         # A step that the interval's end cut short says little about the next one.
         h = max(h, proposal) if error <= 1 and step == span - done and h < np.inf else proposal
         if error <= 1:
@@ -189,14 +187,13 @@ def advance(
 
 
 @kernel
-def follow(
+def traverse(
     tape: Tape,
     times: Array,
     noise: Array,
     restart: NDArray[np.bool_],
     path: Array,
     u: Array,
-    tolerance: float,
     work: Work,
     first: int,
     allowance: int,
@@ -212,7 +209,7 @@ def follow(
     work.memory[_ALLOWANCE] = allowance
     for k in range(first, len(times)):
         span = times[k] - times[k - 1]
-        stuck = not advance(tape, times[k - 1], span, u, noise[k], tolerance, work)
+        stuck = not advance(tape, times[k - 1], span, u, noise[k], work)
         if stuck or work.memory[_DONE] < span:
             return k, stuck
         work.memory[_DONE] = work.memory[_ATTEMPTS] = 0
@@ -225,7 +222,7 @@ def follow(
 def _fastest_rate(tape: Tape, t: float, u: Array, noise: Array, work: Work) -> float:
     """An upper estimate of the Jacobian's spectral radius, by power iteration."""
     mode, rate, nudge = work.mode, 0.0, 1e-7 * tape.width[0]
-    for _ in range(20):
+    for _ in range(_POWER_ROUNDS):
         length = 1e-300
         for i in range(len(u)):
             length = max(length, abs(mode[i]))
@@ -237,9 +234,9 @@ def _fastest_rate(tape: Tape, t: float, u: Array, noise: Array, work: Work) -> f
         rate, previous = _distance(mode, work.slopes[0]) / (_distance(work.trial, u) + 1e-300), rate
         for i in range(len(u)):
             mode[i] -= work.slopes[0, i]
-        if abs(rate - previous) <= 0.05 * rate:
+        if abs(rate - previous) <= _POWER_SETTLED * rate:
             break
-    return 1.2 * rate + 1e-300
+    return _RATE_MARGIN * rate + 1e-300
 
 
 @kernel

@@ -16,8 +16,7 @@ _ONE = np.uint64(1)
 
 
 @inlined
-def level(tape: Tape, schedule: int, t: float) -> float:
-    """A schedule's value at `t`."""
+def schedule_at(tape: Tape, schedule: int, t: float) -> float:
     knots, levels = tape.knots, tape.levels
     low, high = tape.first_knot[schedule], tape.first_knot[schedule + 1] - 1
     while high - low > 1:
@@ -36,7 +35,7 @@ def evaluate(tape: Tape, t: float, rows: NDArray[Any]) -> None:
         if operation == ops.PRODUCT:
             put(rows, first + k, get(rows, source[entry]) * get(rows, source[entry + _ONE]))
         elif operation == ops.CONTROL:
-            put(rows, first + k, level(tape, int(tape.bias[k]), t))
+            put(rows, first + k, schedule_at(tape, int(tape.bias[k]), t))
         elif operation != ops.INPUT:
             # Two sums, so that each multiply-add needn't wait for the one before.
             even, odd = like(rows, tape.bias[k]), like(rows, 0.0)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptank.circuit.values import Array
+from hoptank.circuit.values import Array, Indices
 from hoptank.sim.compiling import inlined
 from hoptank.sim.reference.kernels import lanes
 from hoptank.sim.reference.kernels.lanes import get, put
@@ -25,6 +25,17 @@ class Points(NamedTuple):
 
     s: NDArray[Any]
     r: NDArray[Any]
+
+
+class Span(NamedTuple):
+    """The times to reach, and the `path` to fill with u at them, shape (runs, times, neurons).
+
+    A kernel resumes from `place`, which holds the index of the next time and the steps taken towards it.
+    """
+
+    times: Array
+    path: Array
+    place: Indices
 
 
 class Block(NamedTuple):

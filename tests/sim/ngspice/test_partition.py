@@ -6,7 +6,7 @@ import pytest
 from networks import CONVENTIONS, edited, random_design, random_weights, rms, scipy_path
 
 import hoptank as ht
-from hoptank.sim.ngspice import process
+from hoptank.sim.ngspice import cost, process
 
 pytestmark = pytest.mark.usefixtures("short_law")
 
@@ -36,12 +36,12 @@ def test_a_seed_gives_both_loops_the_same_noise():
     assert rms(ht.run(design, loop="open").x - ht.run(design, loop="closed").x) < 1e-3
 
 
-def test_the_loop_opens_for_a_large_network_and_the_parts_leg_still_sees_its_loading(monkeypatch):
+def test_a_large_network_is_partitioned_and_the_parts_leg_still_sees_its_loading(monkeypatch):
     monkeypatch.setattr("hoptank.sim.check.cross_check._PATH_SECONDS", 1.0)
     large = ht.load(nx.random_regular_graph(12, 150, seed=0))
-    opened = ht.check(large)
-    assert (opened.loop, ht.run("doublewell").loop) == ("open", "closed")
-    assert opened.passed
+    verdict = ht.check(large)
+    assert (verdict.loop, ht.run("doublewell").loop) == ("open", "closed")
+    assert verdict.passed
     weak = edited(ht.netlist(large), "^Bout out (.*)", r"Bout stiff \1\nRout stiff out 50")
     assert {fault.part for fault in ht.check(large, netlist=weak).faults} == {f"Xamp{i}" for i in range(150)}
 
@@ -100,7 +100,7 @@ def test_a_resistor_inside_a_subcircuit_is_no_coupling():
 
 def test_without_the_library_auto_stays_closed_and_open_says_what_to_install(monkeypatch):
     monkeypatch.setattr("hoptank.sim.ngspice.cost.find_library", lambda: None)
-    monkeypatch.setattr("hoptank.sim.ngspice.cost._WORKER_START_SECONDS", -np.inf)
+    monkeypatch.setattr(cost, "_TIMING", cost._Timing(worker_start=-np.inf))
     assert ht.run(random_design(3, 0)).loop == "closed"
     with pytest.raises(ht.SimulatorError, match="libngspice0"):
         ht.run(random_design(3, 0), loop="open")

@@ -66,11 +66,11 @@ def test_it_follows_scipy_on_the_same_noise_with_an_error_of_order_two(output, t
     assert np.polyfit(np.log(steps), np.log(errors), 1)[0] == pytest.approx(2, abs=0.3)
 
 
-def test_a_board_with_every_kind_of_error_follows_scipy():
+def test_an_as_built_model_with_every_kind_of_error_follows_scipy():
     draw = np.random.default_rng(0)
     capacitance, width, leak, noise_gain, drift_gain = draw.uniform(0.6, 1.4, (5, SIZE))
     offset, crosstalk, lag = draw.normal(0, 0.2, SIZE), draw.normal(0, 0.2, (SIZE, SIZE)), 0.3
-    board = replace(
+    built = replace(
         Dynamics.of(search().model),
         capacitance=capacitance,
         width=width,
@@ -91,9 +91,7 @@ def test_a_board_with_every_kind_of_error_follows_scipy():
         return np.append((force + noise - drift) / capacitance, (sample - filtered) / lag)
 
     times = np.linspace(0, DURATION, 38)
-    trace = integrator.integrate(
-        board, np.zeros((1, SIZE)), times, step=0.005, noise_interval=INTERVAL, precision=np.float32
-    )
+    trace = integrator.integrate(built, np.zeros((1, SIZE)), times, step=0.005, noise_interval=INTERVAL)
     assert np.abs(trace.u[0] - scipy_on_held_noise(slope, np.zeros(2 * SIZE), times)[:, :SIZE]).max() < 1e-4
 
 

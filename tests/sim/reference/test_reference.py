@@ -80,8 +80,8 @@ def test_each_ode_step_has_its_stated_order(method, order):
     assert limit == pytest.approx(exact, abs=1e-6)
 
 
-@pytest.mark.parametrize(("order", "steps"), [(1, [0.1, 0.05, 0.025]), (2, [0.4, 0.28, 0.2])])
-def test_each_ito_step_has_its_stated_weak_order(order, steps):
+def test_the_ito_step_has_a_weak_order_of_two():
+    steps = [0.4, 0.28, 0.2]
     dynamics = Dynamics.of(
         ht.Design(ht.Quadratic(-3 * np.eye(16)), ht.Neuron(tau=np.inf), ht.Anneal(temperature=1)).model
     )
@@ -91,10 +91,10 @@ def test_each_ito_step_has_its_stated_weak_order(order, steps):
 
     def bias(step):
         times = step * np.ceil(0.5 / step) * np.arange(2000)
-        x = integrator.integrate(dynamics, np.zeros((256, 16)), times, step=step, order=order).x[:, 20:]
+        x = integrator.integrate(dynamics, np.zeros((256, 16)), times, step=step).x[:, 20:]
         return abs(np.mean(x**2) - exact)
 
-    assert slope_of(steps, [bias(step) for step in steps]) == pytest.approx(order, abs=0.4)
+    assert slope_of(steps, [bias(step) for step in steps]) == pytest.approx(2, abs=0.4)
 
 
 @pytest.mark.parametrize(
@@ -106,12 +106,12 @@ def test_the_ensemble_samples_the_gibbs_law(output, tau, coupling):
     assert gibbs_distance(trace.x[:, 10:], coupling, output, tau) < 0.005
 
 
-def test_a_board_with_too_much_extra_drift_has_the_predicted_law():
+def test_an_as_built_model_with_too_much_extra_drift_has_the_predicted_law():
     dynamics = Dynamics.of(
         ht.Design(ht.Quadratic([[0.0]]), ht.Neuron(tau=np.inf), ht.Anneal(temperature=1)).model
     )
-    board = replace(dynamics, drift_gain=np.array([3.0]))
-    x = integrator.integrate(board, np.zeros((256, 1)), np.arange(500.0), step=0.01).x[:, 5:]
+    built = replace(dynamics, drift_gain=np.array([3.0]))
+    x = integrator.integrate(built, np.zeros((256, 1)), np.arange(500.0), step=0.01).x[:, 5:]
     # The density is 1 - x^2.
     assert np.mean(x**2) == pytest.approx(1 / 5, abs=0.004)
 

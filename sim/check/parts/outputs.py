@@ -13,16 +13,18 @@ from hoptank.circuit.values import Array
 from hoptank.sim.check.parts.probe import Readings
 from hoptank.sim.check.verdict import Fault, how_far
 
-#: How far a transistor pair, or a stage of the user's own op-amps, may be from its formula, as a share of its range.
+#: How far a transistor pair, or a part made of a vendor's op-amps, may be from its formula, as a share of its range.
 CURVE_LIMIT = 5e-2
-# A small output is judged against this share of the stage's range, and not against itself.
+# A small output is judged against this share of the part's range, and not against itself.
 _SMALL = 0.2
 # A typed number may be off by this share of the tolerance. A piece of a schedule with this many states is fitted.
 _DIGITS, _LEAST_STATES = 0.12, 16
+# The fit takes states whose bend is this many times less than their play, and then allows this many times less.
+_STRAIGHT, _TIGHTER = 100, 300
 
 
 class Output(NamedTuple):
-    """A stage's voltage at each state, the right one, and the size that their difference is a share of."""
+    """A part's output voltage at each state, the right one, and the size that their difference is a share of."""
 
     part: str
     neuron: int | None
@@ -39,12 +41,11 @@ class Output(NamedTuple):
         if abs(error) <= self.limit:
             return error, []
         when = "" if time is None else f" at t = {time[worst]:.4g}"
-        return error, [
-            Fault(self.part, error, how_far(error, "is {} too high", "is {} too low") + when, self.neuron)
-        ]
+        detail = how_far(error, "is {} too high", "is {} too low") + when
+        return error, [Fault(self.part, error, detail, self.neuron)]
 
     def held_to(self, twin: "Output", tolerance: float) -> "Output":
-        """A stage that only nears its formula, with the curve of a right one as what is wanted of it."""
+        """For a part that only approximates its formula, want the curve of the same part in the design's own deck."""
         if self.limit == tolerance or not np.ptp(twin.wanted) > CURVE_LIMIT * np.max(twin.size):
             return self
         order = np.argsort(twin.wanted)
@@ -61,20 +62,19 @@ def seen(circuit: Circuit, neuron: int, volts: Array) -> Array:
 
 
 def formula_outputs(model: Model, circuit: Circuit, readings: Readings, tolerance: float) -> Iterator[Output]:
-    """The stages that are formulas at every level of amplifier, so that they follow any state at once."""
+    """The parts that are formulas with every kind of amplifier, so that they follow any state at once."""
     wiring, units, full = Wiring(circuit), circuit.scales.signal_volts, circuit.scales.output_volts
 
     def scheduled(node: str, schedule: Schedule, found: Array, power: int = 1) -> Output:
         """`found` is in the schedule's own units, and is this `power` of the node's voltage."""
         size, explained = _as_typed(schedule, readings.time, found, power * tolerance)
-        return Output(
-            f"B{node}", None, found, schedule(readings.time), power * size, tolerance if explained else 0.0
-        )
+        limit = tolerance if explained else 0.0
+        return Output(f"B{node}", None, found, schedule(readings.time), power * size, limit)
 
     if wiring.temperature_pins:
         peak = model.temperature.peak(model.duration)
-        level, root = map(readings.driven, wiring.temperature_pins)
-        yield scheduled("heat", model.temperature, peak * level)
+        share, root = map(readings.driven, wiring.temperature_pins)
+        yield scheduled("heat", model.temperature, peak * share)
         yield scheduled("root_heat", model.temperature, peak * root * np.abs(root), power=2)
     for (place, stage), built in zip(model.force.placed(), circuit.stages, strict=True):
         names = wiring.signals[place]
@@ -101,18 +101,16 @@ def _as_typed(schedule: Schedule, time: Array, found: Array, tolerance: float) -
     digits = _DIGITS * tolerance
     early, wanted, late = (schedule(time * (1 + k * digits)) for k in (-1, 0, 1))
     constant = 2 * digits * _constant_term(schedule) + 1e-12 * schedule.peak(time[-1]) + 0 * time
-    play, bend = (
-        constant + np.maximum(abs(early - wanted), abs(late - wanted)),
-        abs(early + late - 2 * wanted),
-    )
+    play = constant + np.maximum(abs(early - wanted), abs(late - wanted))
+    bend = abs(early + late - 2 * wanted)
     shapes = np.column_stack([late - early, (late - early) * time[-1] / time, digits * wanted, constant])
     pieces = np.searchsorted([] if isinstance(schedule, Sine) else schedule.landmarks(time[-1]), time)
     left, allowed = found - wanted, play.copy()
     for piece in np.flatnonzero(np.bincount(pieces) >= _LEAST_STATES):
-        k = np.flatnonzero((pieces == piece) & (bend <= play / 100))
+        k = np.flatnonzero((pieces == piece) & (bend <= play / _STRAIGHT))
         shift = shapes[k] @ np.linalg.lstsq(shapes[k], left[k], rcond=1e-6)[0]
         left[k] -= np.clip(shift, -play[k], play[k])
-        allowed[k] /= 300
+        allowed[k] /= _TIGHTER
     within = np.abs(left) <= np.maximum(tolerance * np.abs(wanted), allowed + 1e-12 * np.abs(wanted).max())
     return np.maximum(np.abs(wanted), play / tolerance), bool(within.all())
 
@@ -127,7 +125,7 @@ def _constant_term(schedule: Schedule) -> float:
 def amplifier_outputs(
     model: Model, circuit: Circuit, readings: Readings, tolerance: float
 ) -> Iterator[Output]:
-    """The stages that may be made of real op-amps, at states where those have settled."""
+    """The parts that may be made of real op-amps, at states where those have settled."""
     wiring, hardware, neuron, mismatch = Wiring(circuit), circuit.hardware, model.neuron, circuit.errors
     full = circuit.scales.output_volts
     shortfall = 1 / hardware.opamp_gain if circuit.amplifier.real else 0.0
@@ -152,9 +150,8 @@ def amplifier_outputs(
         return output(part, k, readings.driven(f"{wiring.signals[k]}_n"), wanted / (1 + 2 * shortfall))
 
     def virtual_ground(part: str, k: int, node: str, out: str) -> Output:
-        return output(
-            part, k, readings.volts(node), mismatch.opamp_volts[k] - readings.volts(out) * shortfall
-        )
+        wanted = mismatch.opamp_volts[k] - readings.volts(out) * shortfall
+        return output(part, k, readings.volts(node), wanted)
 
     for i, (u, x) in enumerate(zip(wiring.inputs, wiring.outputs, strict=True)):
         yield amplifier(i)
