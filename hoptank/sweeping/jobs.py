@@ -1,16 +1,13 @@
-"""The pieces of a sweep that are run, saved and resumed one by one, and the name of the code that runs them."""
+"""The pieces of a sweep that are run, saved and resumed one by one."""
 
-import hashlib
 import pickle
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 import cloudpickle
 import numpy as np
 
-from hoptank import circuit, sim
 from hoptank.api.simulation import run_numbers
 from hoptank.designs.design import Design
 from hoptank.designs.fingerprint import fingerprint
@@ -18,26 +15,10 @@ from hoptank.sim.engines import ENGINES
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import one_core
 from hoptank.sim.progress import silent
+from hoptank.sweeping.provenance import computed_by
 
 # A board's seed has no more bits than a spreadsheet's cell can hold.
 _SEED_BITS = 48
-
-
-def _source_digest() -> str:
-    """Of the code that takes a design to its objectives. A version number would miss changes between releases."""
-    paths = [Path(__file__).parents[1] / "designs" / "design.py", Path(__file__)]
-    for package in (circuit, sim):
-        paths += sorted(Path(package.__path__[0]).rglob("*.py"), key=Path.as_posix)
-    text = "\0".join(path.read_text(encoding="utf-8") for path in paths)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-SOURCE = f"hoptank {_source_digest()}"
-
-
-def computed_by(engine: str) -> str:
-    """What would run a job on this machine, such as "hoptank 1f3a... on ngspice 39"."""
-    return f"{SOURCE} on {ENGINES[engine].version()}"
 
 
 class Job(NamedTuple):

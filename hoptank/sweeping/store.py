@@ -9,7 +9,8 @@ from pathlib import Path
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.inputs import claimed
-from hoptank.sweeping.jobs import SOURCE, Finished, Job, Study
+from hoptank.sweeping.jobs import Finished, Job, Study
+from hoptank.sweeping.provenance import SOURCE
 
 FORMAT = 1
 # How long to wait for another sweep that is writing to the same file.

@@ -29,7 +29,8 @@ from hoptank.sim.engines import Engine
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import cores
 from hoptank.sim.progress import Progress, silent
-from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds, computed_by
+from hoptank.sweeping.jobs import Finished, Job, Study, board_seeds
+from hoptank.sweeping.provenance import computed_by
 from hoptank.sweeping.result import Row, Sweep, label
 from hoptank.sweeping.store import opened
 from hoptank.sweeping.workers import provenance_at, run_jobs

@@ -20,7 +20,8 @@ from hoptank.circuit.janitor import watched
 from hoptank.sim.engines import ENGINES
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.parallel import WAIT_SECONDS
-from hoptank.sweeping.jobs import Finished, Job, Study, computed_by, perform
+from hoptank.sweeping.jobs import Finished, Job, Study, perform
+from hoptank.sweeping.provenance import computed_by
 
 # Jobs handed out for each worker: enough that none waits, and few enough that their designs fit in memory.
 _QUEUED = 4

@@ -18,7 +18,7 @@ from scipy import stats
 import hoptank as ht
 from hoptank.api.scoring import clustered_interval
 from hoptank.sim.ngspice.installation import find_ngspice
-from hoptank.sweeping import jobs, workers
+from hoptank.sweeping import jobs, provenance, workers
 
 QUICK = {"anneal.duration": 20}
 GRID = {"circuit.tolerance": [0.02, 0.6], "circuit.bits": [2, 6]}
@@ -167,13 +167,13 @@ def test_a_change_to_the_integrators_source_is_a_change_of_what_computed_a_resul
         )
 
     def source():
-        script = "from hoptank.sweeping.jobs import SOURCE; print(SOURCE)"
+        script = "from hoptank.sweeping.provenance import SOURCE; print(SOURCE)"
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip()
 
-    assert source() == jobs.SOURCE
+    assert source() == provenance.SOURCE
     kernel = tmp_path / "hoptank/sim/reference/kernels/held.py"
     kernel.write_text(kernel.read_text().replace("h / 4", "h / 5"))
-    assert source() != jobs.SOURCE
+    assert source() != provenance.SOURCE
 
 
 def test_results_of_another_ngspice_are_kept_and_not_counted(tmp_path, monkeypatch):
