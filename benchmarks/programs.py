@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.optimize import LinearConstraint, milp
@@ -11,8 +11,8 @@ import hoptank
 from hoptank.circuit.values import Array
 
 #: The cost to minimise, each constraint as (row, relation, number), each variable's highest value, and which are whole.
-Program: TypeAlias = tuple[Array, list[tuple[Any, str, float]], Any, Any]
-Random: TypeAlias = np.random.Generator
+type Program = tuple[Array, list[tuple[Any, str, float]], Any, Any]
+type Random = np.random.Generator
 
 
 def knapsack(draw: Random, sacks: int = 1) -> Program:

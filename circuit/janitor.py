@@ -41,7 +41,7 @@ def watched(item: Path | int) -> Iterator[None]:
 
 
 @contextmanager
-def child(command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+def child(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
     """A process that ends with the block or with this process, and takes its own children with it."""
     with subprocess.Popen(command, **_DETACHED, **options) as process, watched(process.pid):
         try:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from quantiphy import Quantity
+lazy from tabulate import DataRow, simple_separated_format, tabulate
 
 
 def aligned(
@@ -15,9 +16,6 @@ def aligned(
         widths: the least width of each of the first columns.
         sides: "left" or "right", for each of the first columns. The default is left.
     """
-    # Imported here, so that only a command that prints a table waits for it.
-    from tabulate import DataRow, simple_separated_format, tabulate
-
     style = simple_separated_format("  ")._replace(datarow=DataRow(begin="  ", sep="  ", end=""))
     # tabulate has no least width, so a first row holds the columns open and is then dropped.
     cells = [["-" * width for width in widths], *rows]

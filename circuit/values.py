@@ -5,7 +5,7 @@ import math
 import reprlib
 from collections.abc import Callable, Collection, Mapping
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,9 @@ from scipy import sparse
 
 from hoptank.circuit.errors import InputError
 
-Array: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int64]
-Matrix: TypeAlias = sparse.csr_array
+type Array = NDArray[np.float64]
+type Indices = NDArray[np.int64]
+type Matrix = sparse.csr_array
 
 MAX_NEURONS = 100_000
 MAX_COUPLINGS = 20_000_000

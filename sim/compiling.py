@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite
 import numba
@@ -16,15 +16,13 @@ import scipy
 from numba.core import event
 from numba.core.ccallback import CFunc
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # circuit/ and sim/ are side by side, in a checkout and when installed.
 _ROOT = Path(__file__).parent.parent
 # An import statement's module and names. Parsing each file in full would slow every start.
 _IMPORT = re.compile(r"(?:from|import) (hoptank[\w.]*)(?: import (\([^)]*\)|.*))?")
 
 
-def kernel(function: Function, *, inline: bool = False) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, *, inline: bool = False) -> Function:
     """Compile on first use and cache on disk.
 
     Kernels take their work space as arguments. That lets numba's reference counting go (`_nrt`),
@@ -76,7 +74,7 @@ def _source(name: str) -> str:
     return "".join(file.read_text(encoding="utf-8") for file in files if file.is_file())
 
 
-def _keyed(function: Function) -> Function:
+def _keyed[Function: Callable[..., Any]](function: Function) -> Function:
     """numba names a cache's files after the function, so the key goes in that name."""
     function.__qualname__ = f"{function.__name__}_{cache_key(function.__module__)}"
     return function
@@ -89,7 +87,7 @@ def _cached(compiled: Any) -> Any:
     return compiled
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel for inner loops, where passing it a whole tape would cost more than running it."""
     return kernel(function, inline=True)
 

@@ -1,17 +1,14 @@
 """The interface that every engine offers, and the engines by name. Listing the names loads none of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from hoptank.circuit.model.model import Model
-    from hoptank.circuit.network.hardware import Hardware
-    from hoptank.circuit.values import Array
-    from hoptank.sim.progress import Progress
-    from hoptank.sim.trace import Trace
+lazy from hoptank.circuit.model.model import Model
+lazy from hoptank.circuit.network.hardware import Hardware
+lazy from hoptank.circuit.values import Array
+lazy from hoptank.sim.progress import Progress
+lazy from hoptank.sim.trace import Trace
 
 #: How a deck may be run: "open" is partitioned, "closed" is whole, and "auto" takes the faster.
 LOOPS = ("auto", "open", "closed")

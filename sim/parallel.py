@@ -6,13 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.progress import Progress
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 #: The longest that one wait may last, because on Windows Ctrl-C doesn't end a wait.
 WAIT_SECONDS = 0.2
 _ALONE = ContextVar("alone", default=False)
@@ -33,7 +30,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def aside(work: Callable[[threading.Event], Result]) -> Result:
+def aside[Result](work: Callable[[threading.Event], Result]) -> Result:
     """`work`, in a thread that Ctrl-C leaves behind: for long calls into a library, which can't be interrupted.
 
     Between such calls, `work` should give up once the event is set.
@@ -56,7 +53,9 @@ def aside(work: Callable[[threading.Event], Result]) -> Result:
         abandoned.set()
 
 
-def run_all(work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress) -> list[Result]:
+def run_all[Job, Result](
+    work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress
+) -> list[Result]:
     """`work` on each job, in threads, reporting their mean progress.
 
     After a failure or Ctrl-C, each job stops the next time that it reports progress.

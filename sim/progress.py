@@ -1,10 +1,9 @@
 """How a long job says how far it has got."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 #: Called now and then with the name of the current task and the share of it that is done.
-Progress: TypeAlias = Callable[[str, float], None]
+type Progress = Callable[[str, float], None]
 
 
 def silent(task: str, share: float) -> None:

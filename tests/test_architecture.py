@@ -25,10 +25,10 @@ MODULES = {dotted(path): path for path in FILES}
 
 
 def imported(path):
-    """The modules of hoptank that a file imports, wherever in the file it does so, or in its stub."""
+    """The modules of hoptank that a file imports, lazily or not."""
     text = (ROOT / path).read_text()
-    if (stub := ROOT / path.with_suffix(".pyi")).exists():
-        text += stub.read_text().replace("from .", "from hoptank.")
+    if path == Path("hoptank/__init__.py"):
+        text = text.replace("from .", "from hoptank.")
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import | ast.ImportFrom):
             assert not getattr(node, "level", 0), f"{path} has a relative import"
@@ -80,5 +80,5 @@ def test_the_manual_lists_every_folder_and_names_only_files_that_exist():
     rows = re.findall(r"^\| `([\w/]+)/` \|.*\|(.*)\|$", page, re.MULTILINE)
     assert sorted(Path(folder) for folder, _ in rows) == FOLDERS
     named = [f"{folder}/{name}" for folder, cell in rows for name in re.findall(r"`(.+?)`", cell)]
-    named += re.findall(r"`(\w+/[\w/]+\.pyi?)`", page)
+    named += re.findall(r"`(\w+/[\w/]+\.py)`", page)
     assert [name for name in named if not (ROOT / name).is_file()] == []

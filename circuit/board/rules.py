@@ -76,7 +76,7 @@ def _floating(board: Board) -> Iterator[BrokenRule]:
     ends = np.array([(number[a], number[b]) for a, b in links]).T
     graph = sparse.coo_array((np.ones(len(links)), tuple(ends)), shape=(len(number),) * 2)
     islands = connected_components(graph, directed=False)[1]
-    used = {net for element in board.elements for net in element.nodes}
+    used = {*element.nodes for element in board.elements}
     for net, pins in board.nets.items():
         if net in used and islands[number[net]] != islands[number[GROUND]]:
             yield BrokenRule("floating node", net, "has no path for DC")

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy import highspy
 
 from hoptank.circuit.errors import DesignNote, InputError, located
 from hoptank.circuit.formats.entries import mirrored
@@ -44,8 +45,6 @@ def parse_program(text: str, suffix: str) -> Program:
 
 
 def _model(path: Path) -> Any:
-    import highspy
-
     highs = highspy.Highs()
     for option, value in _OPTIONS.items():
         highs.setOptionValue(option, value)
@@ -97,7 +96,8 @@ def _program(model: Any, maximise: bool) -> Program:
     kinds = [kind.name for kind in lp.integrality_] or ["kContinuous"] * size
     for name in (name for name, kind in zip(names, kinds, strict=True) if kind not in _STRIDES):
         raise InputError(f"{name!r:.40} is semi-continuous, which is not supported; switch it with a binary")
-    variables = map(bounded, names, lp.col_lower_, lp.col_upper_, [_STRIDES[kind] for kind in kinds])
+    strides = [_STRIDES[kind] for kind in kinds]
+    variables = map(bounded, names, lp.col_lower_, lp.col_upper_, strides, strict=True)
     rows = _columnwise(lp.a_matrix_, (lp.num_row_, size))
     # HiGHS keeps the lower triangle of H, in y'Hy/2.
     lower = _columnwise(hessian, (size, size)) if hessian.dim_ else sparse.csr_array((size, size))

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
-from typing import TypeAlias
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.values import is_number
@@ -15,7 +14,7 @@ _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 #: A line's number, and its fields.
-Row: TypeAlias = tuple[int, list[str]]
+type Row = tuple[int, list[str]]
 
 
 def bad_line(line: int, fault: str) -> InputError:

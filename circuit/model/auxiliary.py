@@ -13,6 +13,7 @@ from hoptank.circuit.model.force import Patch
 from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.stages import Buses
 from hoptank.circuit.values import Array
+lazy from hoptank.circuit.model.smooth import hessian_auxiliary
 
 NAMES = ("homotopy", "self-coupling", "contraction", "curvature", "kinetic", "third-order")
 
@@ -77,8 +78,6 @@ def auxiliary_function(
     if energy.asymmetry:
         raise InputError(f"auxiliary {name} needs a Hessian, and {energy.asymmetry}")
     if not isinstance(energy, Quadratic):
-        from hoptank.circuit.model.smooth import hessian_auxiliary
-
         smooth = hessian_auxiliary(name, energy, epsilon, rails)
         if smooth.expression.is_Number:
             _note_constant(name)

@@ -42,7 +42,7 @@ class Dynamics:
     noise_lag: float = 0.0
 
     @staticmethod
-    def of(model: Model) -> "Dynamics":
+    def of(model: Model) -> Dynamics:
         """The ideal network of a model."""
         ones = np.ones(model.size)
         return Dynamics(

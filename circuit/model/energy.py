@@ -37,7 +37,7 @@ class Energy(ABC):
         """Bounds on sup E - inf E while every output stays within `rails`."""
         return 0.0, np.inf
 
-    def widened(self, size: int) -> "Energy":
+    def widened(self, size: int) -> Energy:
         """This energy among `size` neurons, if it is a formula that merely leaves the last ones out."""
         return self
 

@@ -54,7 +54,7 @@ class Force:
         ends = self.size + np.cumsum([len(stage) for stage in self.stages], dtype=int)
         return [(slice(end - len(s), end), s) for end, s in zip(ends.tolist(), self.stages, strict=True)]
 
-    def with_pins(self) -> "Force":
+    def with_pins(self) -> Force:
         """This force, plus one outside signal into each neuron."""
         pins = Mix(
             sparse.eye_array(self.size, self.signal_count + self.size, k=self.signal_count, format="csr"),

@@ -16,7 +16,7 @@ class Mix:
     bias: Array
 
     @staticmethod
-    def constant(bias: Array) -> "Mix":
+    def constant(bias: Array) -> Mix:
         return Mix(sparse.csr_array((len(bias), 1)), bias)
 
     def widened(self, signals: int) -> Matrix:
@@ -24,16 +24,16 @@ class Mix:
         rows = self.weights
         return sparse.csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], signals))
 
-    def through(self, matrix: Any) -> "Mix":
+    def through(self, matrix: Any) -> Mix:
         """`matrix` times these sums."""
         matrix = sparse.csr_array(matrix)
         return Mix(matrix @ self.weights, matrix @ self.bias)
 
-    def __add__(self, other: "Mix") -> "Mix":
+    def __add__(self, other: Mix) -> Mix:
         signals = max(self.weights.shape[1], other.weights.shape[1])
         return Mix(self.widened(signals) + other.widened(signals), self.bias + other.bias)
 
-    def __mul__(self, factor: float) -> "Mix":
+    def __mul__(self, factor: float) -> Mix:
         return Mix(self.weights * factor, self.bias * factor)
 
     def __call__(self, signals: Array) -> Array:

@@ -22,6 +22,7 @@ from hoptank.circuit.model.schedule import Schedule, as_schedule
 from hoptank.circuit.model.stages import Control
 from hoptank.circuit.seeds import stream
 from hoptank.circuit.values import Array, check_fields, set_fields
+lazy from hoptank.circuit.model.smooth import Smooth
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,8 +64,6 @@ class Anneal:
 
     def __post_init__(self) -> None:
         if isinstance(self.auxiliary, str) and re.search(r"x[_\[]?\d", self.auxiliary.lower()):
-            from hoptank.circuit.model.smooth import Smooth
-
             with located("auxiliary."):
                 set_fields(self, auxiliary=Smooth(self.auxiliary))
         if not isinstance(self.auxiliary, Energy | None):

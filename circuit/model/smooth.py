@@ -40,7 +40,7 @@ class Smooth(Energy):
         set_fields(self, expression=formula, size=size)
 
     @staticmethod
-    def from_terms(terms: Iterable[Sequence[float]], size: int | None = None) -> "Smooth":
+    def from_terms(terms: Iterable[Sequence[float]], size: int | None = None) -> Smooth:
         """A polynomial. Each term is a coefficient and then its variables: `[2.0, 0, 0, 3]` is 2 x0^2 x3."""
         terms = list(terms) if isinstance(terms, Iterable) else [terms]
         if not 1 <= len(terms) <= MAX_TERMS:
@@ -85,7 +85,7 @@ class Smooth(Energy):
 
         patch.add(Term(formula))
 
-    def widened(self, size: int) -> "Smooth":
+    def widened(self, size: int) -> Smooth:
         return Smooth(_Trusted(self.expression), size) if size > self.size else self
 
     def check_on(self, rails: tuple[float, float]) -> None:

@@ -40,7 +40,7 @@ class Stage(ABC):
         return self.mix or Mix.constant(np.zeros(len(self)))
 
     @property
-    def conducting(self) -> "Stage":
+    def conducting(self) -> Stage:
         """The stage at its stiffest, which is with every rectifier turned on."""
         return self
 

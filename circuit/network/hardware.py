@@ -159,7 +159,7 @@ class Hardware:
         """The absolute temperature over the room's: what a junction's thermal voltage is multiplied by."""
         return (self.ambient + ZERO_CELSIUS) / (ROOM + ZERO_CELSIUS)
 
-    def without(self, *names: str) -> "Hardware":
+    def without(self, *names: str) -> Hardware:
         """This hardware, with the named keys back at their defaults."""
         return replace(self, **{name: _DEFAULTS[name] for name in names})
 

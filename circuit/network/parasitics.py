@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.sparse.linalg import splu
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.network.parts import Crossbar
@@ -49,8 +50,6 @@ def conductances(crossbar: Crossbar, signals: int) -> tuple[Matrix, Matrix]:
     if not crossbar.wire_ohms or not len(siemens):
         transfer = sparse.csr_array((siemens, (crossbar.rows, columns(crossbar))), shape=(nodes, 2 * signals))
         return transfer, sparse.diags_array(transfer.sum(axis=1), format="csr")
-    from scipy.sparse.linalg import splu
-
     used, column = np.unique(columns(crossbar), return_inverse=True)
     count, ends = len(siemens), nodes + len(used)
     if count * nodes > MAX_WORK:

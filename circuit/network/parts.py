@@ -75,6 +75,6 @@ class Mismatch:
     opamp_volts: Array
 
     @staticmethod
-    def none(neurons: int, signals: int) -> "Mismatch":
+    def none(neurons: int, signals: int) -> Mismatch:
         few, all_ = (Errors(np.zeros(n), np.zeros(n)) for n in (neurons, signals))
         return Mismatch(amplifiers=few, inverters=all_, multipliers=all_, opamp_volts=np.zeros(signals))

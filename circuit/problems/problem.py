@@ -135,7 +135,7 @@ class Problem(ABC):
         """The worst that a valid answer breaks a constraint by, where constraints may give."""
         return None
 
-    def retry(self, answers: Sequence[Answer]) -> "Problem | None":
+    def retry(self, answers: Sequence[Answer]) -> Problem | None:
         """The same problem on another network, if an ensemble's `answers` show that one may do better."""
         return None
 

@@ -40,7 +40,7 @@ class Header:
         return [f"* hoptank_deck = {FORMAT}", *(f"* {entry:<26} ({meaning})" for entry, meaning in entries)]
 
     @staticmethod
-    def parse(text: str) -> "Header":
+    def parse(text: str) -> Header:
         pairs = re.findall(r"^[ \t]*\*[ \t]*(\w+)[ \t]*=[ \t]*(\S+)", text, re.MULTILINE)
         found = {key.lower(): value for key, value in reversed(pairs)}
         for key in ("hoptank_deck", *(f.name for f in fields(Header))):
@@ -74,7 +74,7 @@ class Deck:
     folder: Path | None = None
 
     @staticmethod
-    def read(path: Path) -> "Deck":
+    def read(path: Path) -> Deck:
         """A deck that hoptank wrote and a user may have edited."""
         text, folder = read_text(protect(path)), path.resolve().parent
         for file, lines in ((path, text), *every_included(text, folder)):
@@ -103,7 +103,7 @@ class Deck:
             re.search(r"^[ \t]*\.tran\b(.|\n[ \t]*\+)*\buic\b", self.text, re.IGNORECASE | re.MULTILINE)
         )
 
-    def until(self, stop: float) -> "Deck":
+    def until(self, stop: float) -> Deck:
         """The same deck, run to the model time `stop`."""
         seconds = literal(stop * self.header.time_unit)
         return Deck(_TRAN.sub(lambda tran: tran[1] + seconds, self.text), self.header, self.folder)

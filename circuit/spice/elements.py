@@ -1,12 +1,12 @@
 """The lines that a deck is made of."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from hoptank.circuit.spice.text import formula_text, literal
 
 #: What an element is there for.
-Role: TypeAlias = Literal[
+type Role = Literal[
     "capacitor", "leak", "bias", "coupling", "integrator", "amplifier", "tail", "inverter", "supply", "reset",
     "force", "noise source", "swing", "noise gain", "drift diode", "drift", "temperature", "steady control",
     "feedback", "stage source",

@@ -34,18 +34,18 @@ class Scope:
     pins: list[str] = field(default_factory=list)
     defaults: str = ""
     comments: list[str] = field(default_factory=list)
-    parent: "Scope | None" = None
+    parent: Scope | None = None
     cards: list[str] = field(default_factory=list)
     models: dict[str, str] = field(default_factory=dict)
-    subcircuits: dict[str, "Scope"] = field(default_factory=dict)
+    subcircuits: dict[str, Scope] = field(default_factory=dict)
 
-    def outwards(self) -> Iterator["Scope"]:
+    def outwards(self) -> Iterator[Scope]:
         """Itself, and then each scope around it."""
         yield self
         if self.parent:
             yield from self.parent.outwards()
 
-    def inwards(self) -> Iterator["Scope"]:
+    def inwards(self) -> Iterator[Scope]:
         """Itself, and every scope inside it."""
         yield self
         for inner in self.subcircuits.values():
@@ -56,7 +56,7 @@ class Scope:
         key = name.lower()
         return next((scope.models[key] for scope in self.outwards() if key in scope.models), None)
 
-    def subcircuit(self, name: str) -> "Scope | None":
+    def subcircuit(self, name: str) -> Scope | None:
         key = name.lower()
         return next((scope.subcircuits[key] for scope in self.outwards() if key in scope.subcircuits), None)
 

@@ -57,7 +57,7 @@ class VendorOpAmp:
         return f"<op-amp model {self.name}>"
 
     @staticmethod
-    def of(source: object, subckt: str | None = None) -> "VendorOpAmp":
+    def of(source: object, subckt: str | None = None) -> VendorOpAmp:
         """From a path. `subckt` names the op-amp, where the file has several."""
         if isinstance(source, VendorOpAmp):
             if subckt and subckt.lower() != source.name.lower():

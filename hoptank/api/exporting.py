@@ -13,6 +13,7 @@ from hoptank.circuit.board.rules import check_rules, summary
 from hoptank.circuit.errors import InputError
 from hoptank.designs.effects import prepared
 from hoptank.output import csv_text, refuse_duplicates, replacing
+lazy from hoptank.circuit.board.schematic import write_schematic
 
 Target = str | os.PathLike[str] | None
 _MOST_NAMED = 4
@@ -59,7 +60,5 @@ def export(
 
 
 def _schematic(board: Board) -> str:
-    # Imported here, because schemdraw loads matplotlib.
-    from hoptank.circuit.board.schematic import write_schematic
-
+    """Only a schematic that is asked for waits for schemdraw and matplotlib to load."""
     return write_schematic(board)

@@ -26,7 +26,7 @@ Objectives = Sequence[float | None]
 def with_target(problem: Problem, ideal: Iterable[Objectives]) -> Problem:
     """The problem with a target: its optimum if that is known, or else the best of the ideal network's runs."""
     if problem.optimum is None:
-        found = {value for runs in ideal for value in runs} - {None}
+        found = {*runs for runs in ideal} - {None}
         best = min(found, key=lambda value: problem.rank(Answer(True, value)), default=None)
         problem = replace(problem, optimum=best)
     if isinstance(problem, LowestEnergy) and problem.tolerance is None:

@@ -22,6 +22,8 @@ from hoptank.sim.engines import ENGINES, LOOPS, Engine
 from hoptank.sim.ngspice.trial import characterised
 from hoptank.sim.progress import Progress, silent
 from hoptank.sim.trace import Trace
+lazy from hoptank.circuit.netlist import pyspice
+lazy from hoptank.sim.check.cross_check import cross_check
 
 Settings = Mapping[str, Any] | None
 MAX_RUNS, MAX_VALUES = 1_000_000, 200_000_000
@@ -48,8 +50,6 @@ def netlist(
 
 def to_pyspice(source: Any, *, seed: int = 0, format: str | None = None, settings: Settings = None) -> Any:
     """The same circuit as `netlist` writes, as a PySpice `Circuit`. `source` may also be what `build` returned."""
-    from hoptank.circuit.netlist import pyspice
-
     if not isinstance(source, Circuit):
         source = build(source, seed=seed, format=format, settings=settings)
     return pyspice.to_pyspice(replace(source, hardware=characterised(source.hardware)))
@@ -132,9 +132,6 @@ def check(
     if deck:
         circuit = as_written(deck, design.model, circuit)
     loop = choice("loop", loop, LOOPS)
-    # Imported here, so that the other commands and bad input never wait for numba.
-    from hoptank.sim.check.cross_check import cross_check
-
     verdict = cross_check(
         design.model, circuit, deck, loop=loop, full=full, tolerance=part_tolerance, progress=progress
     )

@@ -5,12 +5,12 @@ May import: circuit, sim, designs, reporting, cli.commands.
 
 from collections.abc import Sequence
 
+lazy from hoptank.cli.entry import main as _main
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """What the shell runs. It is silent on a Ctrl-C that comes before `entry` is ready to handle one."""
     try:
-        from hoptank.cli import entry
-
-        return entry.main(argv)
+        return _main(argv)
     except KeyboardInterrupt:
         return 130

@@ -14,6 +14,8 @@ from importlib.metadata import version
 from hoptank.circuit.errors import InputError
 from hoptank.cli.terminal import interruptible, show
 from hoptank.sim.errors import SimulatorError
+lazy from hoptank.cli.execution import execute
+lazy from hoptank.cli.options import add_shared
 
 BAD_INPUT, SIMULATOR_FAILED, INTERRUPTED = 2, 3, 130
 _COMMANDS = {
@@ -47,8 +49,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             args = _parse(words)
             # argparse also takes an abbreviation of the option.
             as_json = args.json
-            from hoptank.cli.execution import execute
-
             return execute(args)
     except InputError as error:
         return fail(str(error), BAD_INPUT)
@@ -79,8 +79,6 @@ def _parse(words: Sequence[str]) -> Namespace:
         for name, summary in _COMMANDS.items()
     }
     if name := next((word for word in words if word in _COMMANDS), None):
-        from hoptank.cli.options import add_shared
-
         command = import_module(f"hoptank.cli.commands.{name}")
         command.configure(parsers[name])
         add_shared(parsers[name])

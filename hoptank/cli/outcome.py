@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TextIO
 from hoptank.circuit.model.model import Model
 from hoptank.output import replacing
 from hoptank.sim.theory.theorem import theorem_conditions
+lazy from hoptank.reporting.page import report
 
 
 class Outcome(NamedTuple):
@@ -40,8 +41,6 @@ def reporting(args: Namespace, *inputs: Path | None) -> Iterator[Callable[[Any],
 
         def write(result: Any) -> None:
             if file:
-                from hoptank.reporting.page import report
-
                 problem = Path(args.problem)
                 read = [path for path in (problem, *inputs) if path and path.is_file()]
                 file.write(report(result, title=problem.name, command=args.command, inputs=read))

@@ -4,6 +4,8 @@ import sys
 import time
 from typing import Any
 
+lazy from tqdm import tqdm
+
 _QUIET_SECONDS = 1.5
 _LINE_SECONDS = 5.0
 
@@ -25,8 +27,6 @@ class ProgressBar:
             self._due = time.monotonic() + _LINE_SECONDS
 
     def _draw(self, task: str, share: float) -> None:
-        from tqdm import tqdm
-
         if self._bar is None or self._bar.desc != task:
             self.close()
             layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"

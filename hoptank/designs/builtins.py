@@ -13,6 +13,7 @@ from hoptank.circuit.problems.problem import Problem
 from hoptank.circuit.problems.registry import EXAMPLES
 from hoptank.circuit.values import whole
 from hoptank.designs.design import Design
+lazy from hoptank.circuit.model.smooth import Smooth
 
 MAX_DIMENSIONS = 400
 # A landscape's anneal starts at a temperature about as high as its barriers, and ends `_COOLING` times colder.
@@ -46,8 +47,6 @@ def _rastrigin(dimensions: int = 2) -> Design:
 
 def _annealed(expression: str, hottest: float) -> Design:
     """A landscape for studying annealing. It has no leak, as the theory assumes."""
-    from hoptank.circuit.model.smooth import Smooth
-
     anneal = Anneal(duration=_DURATION, jitter=_JITTER, temperature=Geometric(hottest, hottest / _COOLING))
     return Design(Smooth(expression), Neuron(tau=math.inf), anneal)
 

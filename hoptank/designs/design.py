@@ -35,7 +35,7 @@ class Design:
     encoded: Problem | None = field(default=None, repr=False)
 
     @staticmethod
-    def of(source: Model | Problem) -> "Design":
+    def of(source: Model | Problem) -> Design:
         """A model as it is, or a problem with its default encoding."""
         problem, model = (source, source.model()) if isinstance(source, Problem) else (None, source)
         design = Design(model.energy, model.neuron, model.anneal, problem=problem, encoded=problem)

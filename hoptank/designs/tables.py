@@ -14,6 +14,7 @@ from hoptank.circuit.problems.registry import BY_KEY, selecting_key
 from hoptank.circuit.values import alternatives, choice
 from hoptank.designs.design import Design
 from hoptank.designs.fingerprint import fingerprint
+lazy from hoptank.circuit.model.smooth import Smooth
 
 TABLES = ("problem", "energy", "neuron", "anneal", "circuit")
 Table = dict[str, Any]
@@ -146,8 +147,6 @@ def energy_from(table: Any, place: str, others: Sequence[str] = ()) -> Energy:
         raise InputError(f"{place} needs exactly one of {', '.join((*kinds, *others[:1]))}")
     if stated == ["coupling"]:
         return _built(Quadratic, table, place)
-    from hoptank.circuit.model.smooth import Smooth
-
     return _built(Smooth if stated == ["expression"] else Smooth.from_terms, table, place)
 
 

@@ -42,7 +42,7 @@ def parts(circuit: Circuit) -> Iterator[tuple[str, str]]:
     counts["behavioural force sources"] = circuit.size * bool(circuit.terms)
     counts["noise sources"] = circuit.size * bool(circuit.noise)
     yield from ((name, f"{count:,}") for name, count in counts.items() if name and count)
-    units = map(_si, (scales.time_unit, scales.input_volts, scales.output_volts), "sVV")
+    units = map(_si, (scales.time_unit, scales.input_volts, scales.output_volts), "sVV", strict=True)
     yield "one unit of time, u and x", ", ".join(units)
     yield "one run", _si(circuit.duration * scales.time_unit, "s")
 

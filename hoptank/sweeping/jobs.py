@@ -52,7 +52,7 @@ class Study:
     packed: bytes
 
     @staticmethod
-    def of(design: Design, engine: str, loop: str, simulator: str) -> "Study":
+    def of(design: Design, engine: str, loop: str, simulator: str) -> Study:
         # What counts as a success is decided afterwards, so changing it repeats no run.
         problem = design.problem and replace(design.problem, optimum=None, tolerance=None)
         bare = replace(design, problem=problem, revisions=(), reading=None, encoded=None)

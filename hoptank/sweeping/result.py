@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, fields
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.figure import Figure
 
 from hoptank.circuit.printing import aligned
 from hoptank.designs.design import Design
 from hoptank.output import csv_text
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from hoptank.sweeping.plot import plot_shares
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,10 +111,8 @@ class Sweep:
         """The tidy table, a row a point."""
         return csv_text([row.as_dict() for row in self.table])
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Yield and success against the first key, with a line for each setting of the others."""
-        from hoptank.sweeping.plot import plot_shares
-
         first, *others = self.keys or ("",)
         ticks = list(map(label, self.values(first))) if first else ["the design"]
         lines: dict[str, dict[int, dict[str, Any]]] = {}

@@ -123,10 +123,10 @@ def sweep(
     if overridden := fixed & grid[0].keys():
         raise InputError(f"{overridden.pop()} is both varied and given one value; leave one out")
 
-    board_jobs = dict.fromkeys(job for point in points for board in point.boards.values() for job in board)
-    jobs = dict.fromkeys(job for point in points for job in point.ideal) | board_jobs
+    board_jobs = dict.fromkeys(*board for point in points for board in point.boards.values())
+    jobs = dict.fromkeys(*point.ideal for point in points) | board_jobs
     with opened(None if store is None else Path(store)) as saved:
-        held = (row for name in studies for row in saved.finished(name).items())
+        held = (*saved.finished(name).items() for name in studies)
         done = {job: result for job, result in held if job in jobs}
         resumed = sum(job.runs for job in board_jobs if job in done)
         uncounted = saved.uncounted(studies.values())
@@ -190,7 +190,7 @@ def _tally(
     """Each point's row, and its problem with a target. Points that pose the same problem share their target."""
 
     def objectives(jobs: Iterable[Job]) -> Objectives:
-        return [value for job in jobs for value in done[job].objectives]
+        return [*done[job].objectives for job in jobs]
 
     groups: defaultdict[str, list[_Point]] = defaultdict(list)
     for point in points:
@@ -199,7 +199,7 @@ def _tally(
     for group in groups.values():
         posed = group[0].problem
         problems |= dict.fromkeys(group, with_target(posed, (objectives(point.ideal) for point in group)))
-        posed.note_if_beaten(v for point in group for jobs in point.boards.values() for v in objectives(jobs))
+        posed.note_if_beaten(*objectives(jobs) for point in group for jobs in point.boards.values())
     rows = []
     for point in points:
         problem, ideal = problems[point], objectives(point.ideal)

@@ -15,6 +15,8 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
+lazy from loky import ProcessPoolExecutor
+
 from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.circuit.janitor import watched
 from hoptank.sim.engines import ENGINES
@@ -86,8 +88,6 @@ def _completed(
 @contextmanager
 def _processes(count: int) -> Iterator[tuple[Executor, int]]:
     # Unlike the standard library's pool, loky's never runs a user's script again in each worker.
-    from loky import ProcessPoolExecutor
-
     lifeline, held = Pipe(duplex=False)
     with lifeline, held, _shared_folder() as folder:
         env = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TMPDIR": str(folder)}

@@ -107,7 +107,7 @@ def _with_analysis(parts: Leg, deck: Deck, model: Model) -> Leg:
 
 
 def _verdict(bench: Bench, runs: Runs, legs: tuple[Leg, ...], stop: float) -> Verdict:
-    blamed = [neuron for leg in legs for neuron in leg.neurons]
+    blamed = [*leg.neurons for leg in legs]
     verdict = Verdict(
         legs=legs,
         only_in_ngspice=bench.built.omitted if bench.built else (),

@@ -45,7 +45,7 @@ class Leg:
     faults: tuple[Fault, ...] = ()
 
     @staticmethod
-    def of_faults(name: str, faults: Iterable[Fault], figures: dict[str, float] | None = None) -> "Leg":
+    def of_faults(name: str, faults: Iterable[Fault], figures: dict[str, float] | None = None) -> Leg:
         """A leg that failed on these parts."""
         worst, *others = ranked = sorted(faults, key=lambda fault: -abs(fault.error))
         neurons = tuple(dict.fromkeys(fault.neuron for fault in ranked if fault.neuron is not None))
@@ -118,7 +118,7 @@ class Verdict:
     @property
     def faults(self) -> tuple[Fault, ...]:
         """Every wrong part that a leg found."""
-        return tuple(fault for leg in self.legs for fault in leg.faults)
+        return tuple(*leg.faults for leg in self.legs)
 
     @property
     def answer(self) -> Answer | None:

@@ -57,7 +57,7 @@ def seconds_a_point(circuit: Circuit, *, partitioned: bool) -> float:
     else:
         rows = min(size, resistors / _TIMING.resistors_a_row)
     rows *= _TIMING.junctions if circuit.amplifier.transistors else 1
-    formulas = (part for term in circuit.terms for part in term.formula([voltage("x0")] * signals))
+    formulas = (*term.formula([voltage("x0")] * signals) for term in circuit.terms)
     overhead, a_resistor = _TIMING.partitioned if partitioned else _TIMING.whole
     seconds = overhead + _TIMING.neuron * size + a_resistor * resistors + _TIMING.factorising * rows**3
     seconds += _TIMING.character * sum(len(formula_text(part)) for part in formulas)

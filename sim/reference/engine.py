@@ -15,6 +15,8 @@ from hoptank.circuit.network.hardware import Hardware
 from hoptank.circuit.values import Array
 from hoptank.sim.progress import Progress, silent
 from hoptank.sim.trace import Trace
+lazy from hoptank.sim.reference import integrator
+lazy from hoptank.sim.reference.kernels.sphere import WIDTH
 
 NAME, RUNS_DECK, SIDE_BY_SIDE = "reference", False, True
 
@@ -28,17 +30,12 @@ def vet(model: Model, hardware: Hardware) -> None:
 
 
 def warm_up(model: Model, runs: int) -> None:
-    from hoptank.sim.reference.kernels.sphere import WIDTH
-
     _load_kernels(model.anneal.mode, model.noisy, min(runs, WIDTH))
 
 
 def simulate(
     model: Model, hardware: Hardware, times: Array, runs: range, seed: int, loop: str, progress: Progress
 ) -> Trace:
-    # The kernels are imported late, so that bad input is refused without waiting for numba.
-    from hoptank.sim.reference import integrator
-
     built = None if hardware.ideal else _as_built(model, hardware, seed)
     trace = integrator.simulate(model, times, seed=seed, runs=runs.stop, built=built, progress=progress)
     return replace(trace, u=trace.u[runs.start :], x=trace.x[runs.start :])

@@ -46,7 +46,7 @@ class Rectified:
     width: Array
 
     @staticmethod
-    def of(dynamics: Dynamics, duration: float) -> "Rectified | None":
+    def of(dynamics: Dynamics, duration: float) -> Rectified | None:
         """The network in this form, if it has it and is stiff enough to gain by it."""
         force, size = dynamics.force, dynamics.force.size
         buses = [(place, stage) for place, stage in force.placed() if stage.operation in ("sum", "rectify")]

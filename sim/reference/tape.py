@@ -7,7 +7,7 @@ earlier rows. One compiled kernel thus serves every energy, and a new expression
 
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -34,7 +34,7 @@ _MAX_KNOTS = 4_000_000
 # Roughly the multiply-adds that a step spends on each neuron, apart from its force.
 _NEURON_WORK = 30
 # One row's sources with their weights, and its bias.
-_Row: TypeAlias = tuple[list[tuple[int, float]], float]
+type _Row = tuple[list[tuple[int, float]], float]
 
 
 class Tape(NamedTuple):
@@ -152,7 +152,7 @@ class _Recorder:
         self.operations: list[int] = []
         self.rows: list[_Row] = []
 
-    def record(self, operation: int, row: _Row) -> "_Sum":
+    def record(self, operation: int, row: _Row) -> _Sum:
         self.operations.append(operation)
         self.rows.append(row)
         return _Sum(self, {self.first + len(self.rows) - 1: 1.0})

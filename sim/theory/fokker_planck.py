@@ -86,7 +86,7 @@ def march(
     grid, mass, t = start.grid, start.mass, 0.0
     tolerance, hops = tolerance or _TOLERANCE[grid.size], hop_rates(model, grid)
     corners = [schedule.landmarks(float(times[-1])) for schedule in model.schedules]
-    step = _FIRST_STEP / max(rate.max() for pair in hops(0.0) for rate in pair)
+    step = _FIRST_STEP / max(float(rate.max()) for pair in hops(0.0) for rate in pair)
     yield t, start
     for stop in np.unique(np.concatenate([times, *corners])).tolist():
         while t < stop:

@@ -28,7 +28,7 @@ class Grid:
     size: int
 
     @staticmethod
-    def of(model: Model, cells: int) -> "Grid":
+    def of(model: Model, cells: int) -> Grid:
         angles = np.linspace(-np.pi / 2, np.pi / 2, 2 * cells + 1)
         places = model.neuron.centre + model.neuron.half_range * np.sin(angles)
         return Grid(places[::2], places[1::2], model.size)

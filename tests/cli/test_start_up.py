@@ -61,7 +61,7 @@ def test_dir_lists_the_api_without_importing_it():
     script = "import sys, hoptank; print(*dir(hoptank)); assert 'numpy' not in sys.modules"
     names = set(python(script).stdout.split())
     assert {"Design", "Sampler", "check", "plot_law", "sweep"} <= names
-    assert not {"lazy_loader", "find_spec"} & names
+    assert all(name[0] != "_" for name in names)
 
 
 def test_every_name_but_the_sampler_works_without_dimod():

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from hoptank.circuit.model.energy import Quadratic
 from hoptank.circuit.problems.problem import Problem
 from hoptank.circuit.problems.registry import BY_FORMAT, BY_KEY, selecting_key
 
-Stated: TypeAlias = Problem | Quadratic
+type Stated = Problem | Quadratic
 
 #: What a lone matrix is made into, by format.
 MEANINGS: dict[str, Callable[..., Stated]] = {**BY_FORMAT, "coupling": Quadratic}

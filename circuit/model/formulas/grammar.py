@@ -8,14 +8,11 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from itertools import islice
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.values import MAX_MAGNITUDE, alternatives, is_number
-
-T = TypeVar("T")
 
 CONSTANTS = {"pi": math.pi, "\N{GREEK SMALL LETTER PI}": math.pi, "e": math.e}
 UFUNCS = {"sin": np.sin, "cos": np.cos, "tan": np.tan, "atan": np.arctan, "sinh": np.sinh, "cosh": np.cosh}
@@ -29,7 +26,7 @@ _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{MULTIPLICATION SIGN}\N{MIDDLE DOT}
 _TOKEN = re.compile(r"[^\W\d][\w\x80-\U0010ffff]*|0[xob]\w+|[\d.][\d._]*(?:[eE][-+]?\d[\d_]*)?|\S|$")
 
 
-class Parser(ABC, Generic[T]):
+class Parser[T](ABC):
     """Recursive descent. A back end says what value, of type `T`, each part of a formula has."""
 
     @abstractmethod

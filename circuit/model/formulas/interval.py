@@ -23,7 +23,7 @@ class Interval(NDArrayOperatorsMixin):
     high: Any
 
     @staticmethod
-    def of(value: Any) -> "Interval":
+    def of(value: Any) -> Interval:
         return value if isinstance(value, Interval) else Interval(value, value)
 
     @property

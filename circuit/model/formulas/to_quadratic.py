@@ -4,14 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias
 
 from hoptank.circuit.errors import InputError
 from hoptank.circuit.model.formulas import grammar
 from hoptank.circuit.values import MAX_COUPLINGS, alternatives, number
 
 #: Each term's coefficient, by its variables' indices in order: `{(): 1.0, (0, 2): -3.0}` is 1 - 3 y0 y2.
-Polynomial: TypeAlias = dict[tuple[int, ...], float]
+type Polynomial = dict[tuple[int, ...], float]
 
 MAX_LENGTH = 2_000_000
 _MAX_PRODUCTS = MAX_COUPLINGS // 10

@@ -97,7 +97,7 @@ class Colouring(Labelled):
         used, numbered = np.unique(colours, return_inverse=True)
         return Answer(True, float(len(used)), (numbered + 1).tolist())
 
-    def retry(self, answers: Sequence[Answer]) -> "Colouring | None":
+    def retry(self, answers: Sequence[Answer]) -> Colouring | None:
         if self.colours:
             return None
         greedy, best = _greedy_colours(self.edges), min(answers, key=self.rank)

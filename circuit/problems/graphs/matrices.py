@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy import networkx
 
 from hoptank.circuit.errors import DesignNote, InputError
 from hoptank.circuit.problems.ising import off_diagonal
@@ -39,11 +40,9 @@ def without_loops(weights: Matrix, names: Sequence[str] | None) -> Matrix:
 
 
 def _from_networkx(graph: Any) -> Any:
-    import networkx
-
     if not len(graph):
         raise InputError("the graph has no nodes")
     try:
         return networkx.to_scipy_sparse_array(graph, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("every edge's `weight` must be a number") from None

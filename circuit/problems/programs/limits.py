@@ -24,7 +24,7 @@ class Limits:
     def __len__(self) -> int:
         return len(self.low)
 
-    def __getitem__(self, rows: Any) -> "Limits":
+    def __getitem__(self, rows: Any) -> Limits:
         return Limits(self.matrix[rows], self.low[rows], self.high[rows])
 
     @property
@@ -32,7 +32,7 @@ class Limits:
         """The finite end of each row of `one_sided` limits."""
         return np.where(np.isfinite(self.low), self.low, self.high)
 
-    def one_sided(self) -> "Limits":
+    def one_sided(self) -> Limits:
         """The same constraints, in rows that are equalities or have just one finite end."""
         equal = self.low == self.high
         ends = np.column_stack([np.isfinite(self.low), np.isfinite(self.high) & ~equal])
@@ -52,17 +52,17 @@ class Limits:
         level = self[np.flatnonzero(equal)]
         return {"==": (level.matrix, level.low), ">=": self[np.flatnonzero(~equal)].as_floors()}
 
-    def about(self, origin: Array, weights: Matrix | None = None) -> "Limits":
+    def about(self, origin: Array, weights: Matrix | None = None) -> Limits:
         """The constraints on x, where y = `origin` + `weights` @ x."""
         fixed = self.matrix @ origin
         matrix = self.matrix if weights is None else (self.matrix @ weights).tocsr()
         return Limits(matrix, self.low - fixed, self.high - fixed)
 
-    def divided(self, by: Array) -> "Limits":
+    def divided(self, by: Array) -> Limits:
         """The same constraints, with each row over a positive number."""
         return Limits((sparse.diags_array(1 / by) @ self.matrix).tocsr(), self.low / by, self.high / by)
 
-    def normalised(self) -> "Limits":
+    def normalised(self) -> Limits:
         """`one_sided` limits, with each row over the largest of its entries and its end."""
         largest = self.largest_terms(np.ones(self.matrix.shape[1]))
         return self.divided(np.where(largest > 0, largest, 1))

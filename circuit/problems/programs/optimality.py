@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 from scipy.linalg import null_space
+lazy import clarabel
+lazy import highspy
 
 from hoptank.circuit.problems.programs.limits import ROUNDING, Limits, row_lengths
 from hoptank.circuit.problems.programs.ranges import scales
 from hoptank.circuit.problems.programs.standard_form import StandardForm
-from hoptank.circuit.values import Array
+from hoptank.circuit.values import Array, Indices
 
 INFEASIBLE, UNBOUNDED = "infeasible", "unbounded"
 # Whether whole variables can meet their constraints may be too hard to decide, and is then left open.
@@ -95,7 +97,7 @@ def _is_near(form: StandardForm, y: Array, least: float, sizes: Array, share: fl
     return bool(abs(gap) <= limits.min() + rounding)
 
 
-def _means(groups: Array, values: Array, count: int) -> Array:
+def _means(groups: Indices, values: Array, count: int) -> Array:
     return np.bincount(groups, values, count) / np.maximum(np.bincount(groups, minlength=count), 1)
 
 
@@ -125,8 +127,6 @@ def _valley_gain(form: StandardForm, rounding: float) -> float:
 
 def _highs(form: StandardForm) -> tuple[bool, Array | None]:
     """Whether the constraints can't be met, and where the objective's linear part is least, if that was found."""
-    import highspy
-
     highs, limits, rows, columns = highspy.Highs(), form.limits, form.limits.matrix, np.arange(form.size)
     for option, value in (_HIGHS | ({} if form.real.all() else {"time_limit": _MIXED_SECONDS})).items():
         highs.setOptionValue(option, value)
@@ -167,8 +167,6 @@ def _has_ray(form: StandardForm) -> bool:
 
 def _clarabel(form: StandardForm) -> Array | None:
     """The optimum of a convex program whose variables are of about the size 1, or None if it can't be found."""
-    import clarabel
-
     (level, targets), (rows, floors) = form.walls.one_sided().normalised().by_sense().values()
     unit = max(np.abs(form.linear).max(), abs(form.hessian).max()) or 1.0
     settings = clarabel.DefaultSettings()

@@ -65,7 +65,7 @@ class Penalised:
     @cached_property
     def _weights(self) -> Matrix:
         """y = `form.low` + `_weights` @ x."""
-        each = list(map(neuron_weights, self.form.high - self.form.low, self.form.stride))
+        each = list(map(neuron_weights, self.form.high - self.form.low, self.form.stride, strict=True))
         starts = np.cumsum([0, *map(len, each)])
         values.whole("the number of neurons", starts[-1], 1, values.MAX_NEURONS)
         return sparse.csr_array((np.concatenate(each, dtype=float), np.arange(starts[-1]), starts))

@@ -109,7 +109,7 @@ class StandardForm:
         shares[(abs(self.limits.matrix) @ self.real == 0) & (excess > 0)] = 1.0
         return Violation(float(excess[shares.argmax()]), float(shares.max()))
 
-    def rescaled(self, scales: Array, origin: Array) -> "StandardForm":
+    def rescaled(self, scales: Array, origin: Array) -> StandardForm:
         """The same program in x, where y = `origin` + `scales` * x."""
         weights = sparse.diags_array(scales, format="csr")
         return replace(
@@ -122,7 +122,7 @@ class StandardForm:
             high=(self.high - origin) / scales,
         )
 
-    def bounded(self) -> "StandardForm":
+    def bounded(self) -> StandardForm:
         """The same program, with each constraint on a single real variable moved into that variable's bounds."""
         rows = self.limits.matrix
         single = (np.diff(rows.indptr) == 1) & (abs(rows) @ ~self.real == 0)

@@ -1,7 +1,6 @@
 """Distances between coordinates: TSPLIB's weight types, and the great circle."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from hoptank.circuit.values import Array
 _EARTH_KM = 6371.0088
 
 #: How many coordinates a city may have, and what turns them into the matrix of distances.
-Metric: TypeAlias = tuple[tuple[int, ...], Callable[[Array], Array]]
+type Metric = tuple[tuple[int, ...], Callable[[Array], Array]]
 
 
 def _gaps(points: Array) -> Array:

@@ -80,7 +80,7 @@ class Tour(Problem):
         sense: str | None = None,
         optimum: float | None = None,
         tolerance: float | None = None,
-    ) -> "Tour":
+    ) -> Tour:
         """Cities at the given coordinates.
 
         `metric` is "straight", "globe" for kilometres between (latitude, longitude) in degrees, or one of
@@ -106,7 +106,7 @@ class Tour(Problem):
         distances = self.sign * self.distances
         return paper(distances) if self.preset == "paper" else derived(distances, self.strictness)
 
-    def retry(self, answers: Sequence[Answer]) -> "Tour | None":
+    def retry(self, answers: Sequence[Answer]) -> Tour | None:
         strictness = stricter(self.strictness, answers, by=_STRICTER, enough=_ENOUGH_VALID)
         return replace(self, strictness=strictness) if strictness and self.preset != "paper" else None
 

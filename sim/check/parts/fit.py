@@ -135,7 +135,7 @@ def _worst_spell(first: float, steps: list[tuple[float, float]]) -> tuple[float,
 
 def _explained(
     balance: Balance, columns: Array, allowed: Array, time: Array, most_guesses: int
-) -> tuple["_Solved", list[Guess]]:
+) -> tuple[_Solved, list[Guess]]:
     """Fit `columns`, and then one guess after another for as long as more is left over than is `allowed`."""
     excess, guesses = balance.measured - columns.sum(axis=1), list[Guess]()
     solved = _solve(columns, excess, balance.blur)

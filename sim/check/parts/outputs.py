@@ -44,7 +44,7 @@ class Output(NamedTuple):
         detail = how_far(error, "is {} too high", "is {} too low") + when
         return error, [Fault(self.part, error, detail, self.neuron)]
 
-    def held_to(self, twin: "Output", tolerance: float) -> "Output":
+    def held_to(self, twin: Output, tolerance: float) -> Output:
         """For a part that only approximates its formula, want the curve of the same part in the design's own deck."""
         if self.limit == tolerance or not np.ptp(twin.wanted) > CURVE_LIMIT * np.max(twin.size):
             return self

@@ -65,7 +65,7 @@ class Readings:
     def time(self) -> Array:
         return self.seconds / self.time_unit
 
-    def settled(self) -> "Readings":
+    def settled(self) -> Readings:
         """Only the states that ngspice reached by one of its longest steps."""
         steps = np.diff(self.seconds, prepend=0)
         return replace(self, table=self.table[steps > steps.max() / 10])

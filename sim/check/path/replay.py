@@ -117,7 +117,7 @@ def joined(replays: Sequence[Replay]) -> Replay:
 
     return replace(
         max(replays, key=lambda each: np.linalg.norm(each.in_x)),
-        stretches=tuple(span for each in replays for span in each.stretches),
+        stretches=tuple(*each.stretches for each in replays),
         peak=max(each.peak for each in replays),
         recorded=end_to_end([each.recorded for each in replays]),
         reference=end_to_end([each.reference for each in replays]),

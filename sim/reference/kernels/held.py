@@ -62,7 +62,7 @@ class Sources(NamedTuple):
     clock: Array
 
     @staticmethod
-    def at(tape: Tape, keys: NDArray[np.uint64], t: float) -> "Sources":
+    def at(tape: Tape, keys: NDArray[np.uint64], t: float) -> Sources:
         rows = len(tape.width) + GAUSSIANS_PER_WORD
         samples, filtered = (lanes.zeros(rows, len(keys), tape.weight.dtype) for _ in range(2))
         return Sources(keys, samples, filtered, np.array([t, -1.0]))

@@ -31,7 +31,7 @@ class Generators(NamedTuple):
     picks: NDArray[Any]
 
     @staticmethod
-    def of(tape: Tape, keys: NDArray[np.uint64]) -> "Generators":
+    def of(tape: Tape, keys: NDArray[np.uint64]) -> Generators:
         rows = 2 * len(tape.width) + PER_WORD
         return Generators(keys.copy(), lanes.zeros(rows, len(keys), tape.weight.dtype))
 

@@ -37,7 +37,7 @@ class Lanes(types.Type):  # type: ignore[misc]
         super().__init__(f"Lanes({scalar}, {width})")
 
     @staticmethod
-    def of(rows: Any) -> "Lanes":
+    def of(rows: Any) -> Lanes:
         field = rows.dtype.typeof("run")
         return Lanes(field.dtype, field.shape[0])
 

@@ -63,7 +63,7 @@ class Work(NamedTuple):
     memory: Array
 
     @staticmethod
-    def of(tape: Tape) -> "Work":
+    def of(tape: Tape) -> Work:
         size = len(tape.width)
         trial, error, spare = np.zeros((3, size))
         rows, mode = lanes.zeros(tape.rows, 1, np.float64), np.cos(np.arange(size) ** 2)

@@ -51,7 +51,7 @@ class Block(NamedTuple):
     rows: NDArray[Any]
 
     @staticmethod
-    def at(tape: Tape, u: Array, width: int) -> "Block":
+    def at(tape: Tape, u: Array, width: int) -> Block:
         """Runs that start from `u`, shape (runs, neurons). Spare lanes repeat them."""
         size, precision = len(tape.width), tape.weight.dtype
         s, r, trial_s, trial_r = (lanes.zeros(size, width, precision) for _ in range(4))
