@@ -180,7 +180,7 @@ class Verdict:
         if self.only_in_ngspice:
             lines.append(f"Only ngspice models {'; '.join(self.only_in_ngspice)}.")
         if self.loop == "open":
-            lines.append("ngspice ran with the loop open; --loop closed runs the deck as it is written.")
+            lines.append("ngspice ran the deck partitioned; --loop closed runs it as it is written.")
         if self.stop > self.duration:
             checked = f"was checked to t = {self.stop:.4g}"
             lines.append(f"The deck runs on past the design's duration, and {checked}.")

@@ -92,8 +92,8 @@ def choose_partition(loop: str, model: Model, circuit: Circuit, deck: Deck) -> P
         return None
     if not library:
         remedy = f"{HOW_TO_INSTALL}, or set NGSPICE_LIBRARY_PATH"
-        raise SimulatorError(f"an open loop needs ngspice's shared library. {remedy}")
-    note = "the loop stays closed: few or none of this deck's couplings are one plain resistor, to cut it at"
+        raise SimulatorError(f"a partitioned run needs ngspice's shared library. {remedy}")
+    note = "the deck is not partitioned: few or none of its couplings are one plain resistor, to cut it at"
     warnings.warn(note, DesignNote, stacklevel=2)
     return None
 

@@ -57,7 +57,7 @@ def test_a_large_network_is_partitioned_and_the_parts_leg_still_sees_its_loading
 )
 def test_a_network_with_nothing_to_cut_says_that_it_ran_closed(design, keys):
     options = {"loop": "open", "settings": keys | {"anneal.duration": 2}}
-    with pytest.warns(ht.DesignNote, match="stays closed"):
+    with pytest.warns(ht.DesignNote, match="not partitioned"):
         loops = [
             ht.run(design, **options).loop,
             ht.solve(design, engine="ngspice", runs=1, **options).trace.loop,
