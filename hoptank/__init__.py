@@ -14,12 +14,9 @@ lazy from .api.simulation import build as build, check as check, netlist as netl
 lazy from .api.simulation import run as run, to_pyspice as to_pyspice
 lazy from .api.solution import Solution as Solution
 lazy from .api.solving import solve as solve
-lazy from .api.theory import (
-    energy_range as energy_range,
-    fokker_planck as fokker_planck,
-    gibbs_law as gibbs_law,
-)
-lazy from .api.theory import spectral_gap as spectral_gap, theorem_conditions as theorem_conditions
+lazy from .api.theory import energy_range as energy_range, fokker_planck as fokker_planck
+lazy from .api.theory import gibbs_law as gibbs_law, spectral_gap as spectral_gap
+lazy from .api.theory import theorem_conditions as theorem_conditions
 lazy from .circuit.board.layout import Board as Board
 lazy from .circuit.errors import DesignNote as DesignNote, InputError as InputError
 lazy from .circuit.formats.tsplib import read_tour as read_tour

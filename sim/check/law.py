@@ -39,7 +39,7 @@ _DEVIATIONS = 6.0
 SYSTEMATIC = 0.01
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Expectation:
     """What one path's samples at `times` should look like.
 
@@ -91,7 +91,15 @@ def expect_law(
     # Rare long visits to a side well give heavier tails than a normal law's.
     scatter = np.maximum(_DEVIATIONS * error, 2 * np.abs(strays).max(axis=1))
     allowed = SYSTEMATIC * (1 + (_PAIRS[0] > 0))[:, None] + scatter
-    return Expectation(times, quantiles, allowed, edges, shares, float(0.25 / widest**2), source)
+    return Expectation(
+        times=times,
+        quantiles=quantiles,
+        allowed=allowed,
+        edges=edges,
+        shares=shares,
+        independent_samples=float(0.25 / widest**2),
+        source=source,
+    )
 
 
 def judge_law(expected: Expectation, recorded: Trace) -> Leg:

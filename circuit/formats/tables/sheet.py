@@ -64,7 +64,7 @@ def parse_sheet(text: str, headings: Collection[str] = ()) -> Sheet:
     rows = _cells(text)
     header, body = _split(rows, {word.casefold() for word in headings if word and not word.isdecimal()})
     if not body:
-        raise InputError("line 1: there is no table, only a header, comments or nothing")
+        raise bad_line(1, "there is no table, only a header, comments or nothing")
     header = header or [""] * max(len(cells) for _, cells in body)
     if len(header) * len(body) > _MOST_CELLS:
         raise InputError(f"{len(body):,} rows of {len(header):,} are over the limit of {_MOST_CELLS:,} cells")

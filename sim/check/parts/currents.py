@@ -210,9 +210,16 @@ class Currents:
             np.reshape(list(parts.values()), (-1, len(self.ones))).T[LATER]
             for parts in (node.parts, node.parts | node.reversed)
         )
-        blur = _floored(node.blur[LATER] + ROUNDING * np.abs(expected).sum(axis=1))
-        measured, strays = node.measured[LATER], partial(self._strays, node)
-        return Balance(node.name, node.neuron, measured, list(node.parts), expected, opposite, blur, strays)
+        return Balance(
+            name=node.name,
+            neuron=node.neuron,
+            measured=node.measured[LATER],
+            parts=list(node.parts),
+            expected=expected,
+            reversed=opposite,
+            blur=_floored(node.blur[LATER] + ROUNDING * np.abs(expected).sum(axis=1)),
+            strays=partial(self._strays, node),
+        )
 
     def _strays(self, node: _Node) -> Iterator[Guess]:
         """What the design leaves out at a node: a bias or a leak, more capacitance, or a coupling from any signal."""
@@ -228,7 +235,15 @@ def _metered_balance(
     name: str, neuron: int | None, measured: Array, parts: dict[str, Array], blur: Array
 ) -> Balance:
     expected = np.column_stack(list(parts.values()))[LATER]
-    return Balance(name, neuron, measured[LATER], list(parts), expected, expected, _floored(blur[LATER]))
+    return Balance(
+        name=name,
+        neuron=neuron,
+        measured=measured[LATER],
+        parts=list(parts),
+        expected=expected,
+        reversed=expected,
+        blur=_floored(blur[LATER]),
+    )
 
 
 def _floored(blur: Array) -> Array:

@@ -32,7 +32,7 @@ class Guess(NamedTuple):
     onset: float = 0.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Balance:
     """A measured current, and the parts that should add up to it. Arrays have a row for each state.
 

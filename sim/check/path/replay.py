@@ -18,7 +18,7 @@ from hoptank.sim.reference.tape import Tape, compile_tape
 from hoptank.sim.trace import Trace
 
 #: The model times at which a stretch of a run begins and ends.
-Stretch = tuple[float, float]
+type Stretch = tuple[float, float]
 _PLOT_VALUES = 1_000_000
 # The currents are compared at up to this many steps, or values in all. Fewer steps than the least are not judged.
 _BALANCE_STEPS, _BALANCE_VALUES, _LEAST_BALANCE_STEPS = 4000, 2_000_000, 16
@@ -92,12 +92,12 @@ def replay(
     time, recorded_u, recorded_x, u, x, error = map(np.concatenate, zip(*plotted, strict=True))
     amplifier, in_x, in_u, whole = np.sqrt(squares)
     steps = np.concatenate(gaps)
+    median_gap = np.median(steps, axis=0) if len(steps) >= _LEAST_BALANCE_STEPS else 0.0
     return Replay(
         stretches=((float(begin), float(end)),),
         start=first_gap,
         amplifier=amplifier,
-        imbalance=dynamics.capacitance
-        * (np.median(steps, axis=0) if len(steps) >= _LEAST_BALANCE_STEPS else 0.0),
+        imbalance=dynamics.capacitance * median_gap,
         in_x=in_x,
         in_u=in_u,
         whole=whole,
