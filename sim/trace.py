@@ -17,6 +17,7 @@ class Trace:
         noise: the white noise, of unit intensity, held over the step that ends at each time. Only a
             trace at ngspice's own time points has it.
         loop: "open" or "closed" on ngspice.
+        reduced: how many resistors a matrix product stood for, with the loop open.
     """
 
     time: Array
@@ -25,6 +26,7 @@ class Trace:
     noise: Array | None = None
     engine: str
     loop: str | None = None
+    reduced: int = 0
     seed: int
 
     @property
@@ -35,7 +37,8 @@ class Trace:
     @property
     def ran_on(self) -> str:
         """The engine, in words."""
-        return f"{self.engine} with the loop {self.loop}" if self.loop else self.engine
+        crossbar = f" ({reduced_crossbar(self.reduced)})" if self.reduced else ""
+        return f"{self.engine} with the loop {self.loop}{crossbar}" if self.loop else self.engine
 
     def __repr__(self) -> str:
         runs = f"{len(self.x)} runs of " if self.x.ndim == 3 else ""
@@ -43,6 +46,11 @@ class Trace:
             f"<trace from {self.ran_on}, seed {self.seed}: {runs}{self.x.shape[-1]} neurons,"
             f" {len(self.time)} samples to t = {self.time[-1]:g}>"
         )
+
+
+def reduced_crossbar(resistors: int) -> str:
+    """What a partitioned run takes out of ngspice's hands, in words."""
+    return f"{resistors:,} crossbar resistor{'s' * (resistors > 1)} reduced to a matrix product"
 
 
 def interpolate(times: Array, known: Array, values: Array) -> Array:

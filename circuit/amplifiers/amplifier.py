@@ -6,9 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from hoptank.circuit.model.neuron import Neuron
 from hoptank.circuit.spice.elements import Element, Subcircuit, voltage_source
-from hoptank.circuit.spice.text import voltage
 
-_IDEAL_GAIN = 1e12
+_IDEAL_GAIN, _IDEAL_SIEMENS = 1e12, 1e6
 _IDEAL_SWING_VOLTS = 10.0
 
 
@@ -57,8 +56,8 @@ class Amplifier:
         """An op-amp from the nodes `plus` and `minus` to `out`."""
         if plus == "0":
             return Element("Eideal", ("out", "0", plus, "minus"), _IDEAL_GAIN)
-        # A high gain would lift an offset's last bit past ngspice's tolerance. This says only that plus = minus.
-        return voltage_source("Bideal", "out", voltage("out") + voltage(plus) - voltage("minus"))
+        # A voltage gain would lift an offset's last bit past ngspice's tolerance.
+        return Element("Gideal", ("0", "out", plus, "minus"), _IDEAL_SIEMENS)
 
     @property
     def gain(self) -> float:

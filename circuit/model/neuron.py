@@ -1,6 +1,6 @@
 """The neuron: its output stage, its leak, and the two terms that its noise needs.
 
-The three formulas take `v = u / width`. They use numpy's ufuncs alone, so the integrator compiles
+The formulas take `v = u / width`. They use numpy's ufuncs alone, so the integrator compiles
 them and the netlister prints them from this one text.
 """
 
@@ -25,16 +25,19 @@ def transfer(v: Any, centre: Any, half_range: Any, linear: bool) -> Any:
     return centre + half_range * (v if linear else np.tanh(v))
 
 
+def clamped(v: Any) -> Any:
+    """What the noise's two terms are given for v."""
+    return np.minimum(np.maximum(v, -CLAMP), CLAMP)
+
+
 def noise_amplitude(v: Any, root_temperature: Any, width: Any, half_range: Any) -> Any:
     """sqrt(2 Temp / f(x)), written so that nothing cancels near the rails."""
-    return (
-        np.sqrt(2 * width / half_range) * root_temperature * np.cosh(np.minimum(np.maximum(v, -CLAMP), CLAMP))
-    )
+    return np.sqrt(2 * width / half_range) * root_temperature * np.cosh(v)
 
 
 def extra_drift(v: Any, temperature: Any, half_range: Any) -> Any:
     """The pull towards u = 0 that makes band-limited (Stratonovich) noise realise the Ito equation."""
-    return 0.5 / half_range * temperature * np.sinh(2 * np.minimum(np.maximum(v, -CLAMP), CLAMP))
+    return 0.5 / half_range * temperature * np.sinh(2 * v)
 
 
 @dataclass(frozen=True, kw_only=True)

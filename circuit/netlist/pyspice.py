@@ -37,5 +37,5 @@ def _add(netlist: Any, elements: Iterable[Element]) -> None:
         elif kind == "B":
             netlist.B(label, *nodes, **keywords)
         else:
-            add = netlist.VCVS if kind == "E" else getattr(netlist, kind)
+            add = getattr(netlist, {"E": "VCVS", "G": "VCCS"}.get(kind, kind))
             add(label, *nodes, value if isinstance(value, str) else float(value), **keywords)

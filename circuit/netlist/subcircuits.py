@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hoptank.circuit.amplifiers.amplifier import Input
-from hoptank.circuit.model.neuron import extra_drift, noise_amplitude
+from hoptank.circuit.model.neuron import clamped, extra_drift, noise_amplitude
 from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.network.parts import Noise
 from hoptank.circuit.spice.elements import Element, Subcircuit, current_source, voltage_source
@@ -87,6 +87,8 @@ def _noise(circuit: Circuit, noise: Noise, temperature_pins: tuple[str, ...]) ->
     neuron, peak = circuit.neuron, noise.temperature.peak(circuit.duration)
     level, root_level = map(voltage, temperature_pins) if temperature_pins else (1.0, 1.0)
     v = _input(circuit).volts / (circuit.scales.input_volts * neuron.width * circuit.widening)
+    if circuit.pins or circuit.transient.runaway:
+        v = clamped(v)
     elements, source = [], "source"
     if corner := circuit.hardware.noise_bandwidth:
         source, farads = "filtered", circuit.scales.capacitance.min()
@@ -96,7 +98,7 @@ def _noise(circuit: Circuit, noise: Noise, temperature_pins: tuple[str, ...]) ->
         ]
     # A source of 1 V RMS, held for NT, is white noise of intensity NT.
     root = math.sqrt(peak / noise.interval) * root_level
-    kick = _parameter("gain") * noise_amplitude(v, root, neuron.width, neuron.half_range) * voltage(source)
+    kick = _parameter("gain") * noise_amplitude(v, root * voltage(source), neuron.width, neuron.half_range)
     elements.append(current_source("Bnoise", ("from", "to"), kick))
     purpose, parameters = "Wong's noise, sqrt(2 Temp / f(x))", ["gain"]
     if noise.diode_amps is None:

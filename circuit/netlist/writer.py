@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from hoptank.circuit.errors import DesignNote
 from hoptank.circuit.netlist.wiring import Wiring
 from hoptank.circuit.network.circuit import Circuit
-from hoptank.circuit.spice.deck import Deck, Header
+from hoptank.circuit.spice.deck import KLU_OPTIONS, Deck, Header
 from hoptank.circuit.spice.elements import Element, Subcircuit
 from hoptank.circuit.spice.text import literal
 
@@ -88,11 +88,7 @@ def options(circuit: Circuit) -> str:
         # A model's own rounding errors are larger than these, however small the network's signals are.
         settings |= {"vntol": max(settings["vntol"], 1e-6), "abstol": max(settings["abstol"], 1e-9)}
     words = [".options", *(f"{key}={value:.2g}" for key, value in settings.items())]
-    if circuit.hardware.opamp_file:
-        words.append(VENDOR_OPTIONS)
-    # KLU is the faster solver where ngspice has it, but around a virtual ground it ends in "timestep too small".
-    elif circuit.topology == "passive" and len(circuit.crossbars) == 1:
-        words.append("klu")
+    words.append(VENDOR_OPTIONS if circuit.hardware.opamp_file else KLU_OPTIONS)
     return " ".join([*words, "filetype=binary", *([f"seed={circuit.noise.seed}"] if circuit.noise else [])])
 
 

@@ -150,11 +150,6 @@ class Hardware:
         return not self.chosen_amplifier.real and not self.imperfections
 
     @property
-    def stiff_outputs(self) -> bool:
-        """Whether ideal sources can stand in for the amplifiers, as they do in a partitioned deck."""
-        return not self.chosen_amplifier.real and not self.wire_ohms
-
-    @property
     def warmth(self) -> float:
         """The absolute temperature over the room's: what a junction's thermal voltage is multiplied by."""
         return (self.ambient + ZERO_CELSIUS) / (ROOM + ZERO_CELSIUS)

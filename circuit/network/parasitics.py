@@ -16,6 +16,7 @@ from hoptank.circuit.values import Array, Indices, Matrix
 
 #: Resistors times wires: the size of the dense solution that reading such a crossbar back takes.
 MAX_WORK = 30_000_000
+_ROWS_AT_ONCE = 16
 
 
 class Segments(NamedTuple):
@@ -67,14 +68,23 @@ def conductances(crossbar: Crossbar, signals: int) -> tuple[Matrix, Matrix]:
         np.where(across.before < 0, crossbar.rows, on_row[across.before]),
     ])  # fmt: skip
     branches = np.concatenate([siemens, 1 / down.ohms, 1 / across.ohms])
-    links = sparse.csc_array((branches, (one, other)), shape=(ends + 2 * count,) * 2)
-    links = links + links.T
-    nodal = (sparse.diags_array(links.sum(axis=1)) - links).tocsc()
-    # Kron's reduction to the ends. It is symmetric, so the rows' share of it holds all that is wanted.
-    taps = splu(nodal[ends:, ends:], permc_spec="MMD_AT_PLUS_A").solve(nodal[ends:, :nodes].toarray())
-    reduced = (nodal[:ends, :nodes] - nodal[:ends, ends:] @ taps).T
+    links = sparse.coo_array((branches, (one, other)), shape=(ends + 2 * count,) * 2)
+    # It is symmetric, so the rows' share of it holds all that is wanted.
+    reduced = kron_reduced(links, np.arange(ends), np.append(on_column, on_row), nodes)
     spread = sparse.eye_array(2 * signals, format="csr")[used]
     return sparse.csr_array(-reduced[:, nodes:]) @ spread, sparse.csr_array(reduced[:, :nodes])
+
+
+def kron_reduced(links: sparse.coo_array, ends: Indices, taps: Indices, rows: int) -> Array:
+    """The first `rows` of the nodal matrix that a network's `ends` see. `links` has each branch's siemens once."""
+    both = links + links.T
+    nodal = (sparse.diags_array(both.sum(axis=1)) - both).tocsr()
+    factors = splu(nodal[taps][:, taps].tocsc(), permc_spec="MMD_AT_PLUS_A")
+    across, reduced = nodal[ends][:, taps], nodal[ends[:rows]][:, ends].toarray()
+    for first in range(0, rows, _ROWS_AT_ONCE):
+        some = slice(first, min(first + _ROWS_AT_ONCE, rows))
+        reduced[some] -= (across @ factors.solve(across[some].T.toarray())).T
+    return reduced
 
 
 def _along(wire: Indices, place: Array | Indices, pitch_ohms: float) -> Segments:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hoptank.circuit.model.model import Model
-from hoptank.circuit.model.neuron import CLAMP
+from hoptank.circuit.model.neuron import CLAMP, extra_drift
 from hoptank.circuit.model.rates import Rates, measure_rates, noise_interval, rounded_down
 from hoptank.circuit.network.hardware import Hardware
 
@@ -17,6 +17,10 @@ _OFF_BEAT = 1.00731
 _STIFF = 1e9
 # The least steps to a run without noise, to a schedule's narrowest pulse, and to a time scale.
 _STEPS_A_RUN, _STEPS_A_PULSE, _STEPS_A_TIME_SCALE = 1000, 16, 3
+# The least steps to a noise sample. With fewer, a rare sample makes Newton's equations singular.
+_FEWEST_STEPS = 4
+# Where the extra drift stops a typical force within this many widths, one 400 times as strong stays inside the clamp.
+_HELD = CLAMP - 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,12 +32,14 @@ class Transient:
         max_step: the longest step.
         tolerance: the error allowed in one step, as a share of the larger of |u| and the width.
         convergence: where Newton's iteration stops, as such a share.
+        runaway: whether u, or Newton's guess at it, can get so far that the noise's formulas need their clamp.
     """
 
     first_step: float
     max_step: float
     tolerance: float
     convergence: float
+    runaway: bool
 
 
 def choose_transient(model: Model, hardware: Hardware) -> Transient:
@@ -61,15 +67,28 @@ def choose_transient(model: Model, hardware: Hardware) -> Transient:
         max_step=max_step * _OFF_BEAT if model.noisy else max_step,
         tolerance=tolerance,
         convergence=convergence,
+        runaway=model.noisy and (hardware.chosen_amplifier.real or not _held_by_drift(model, max_step)),
     )
+
+
+def _held_by_drift(model: Model, max_step: float) -> bool:
+    """Whether the extra drift keeps u well inside the clamp, on steps so short that the noise can't undo that."""
+    neuron = model.neuron
+    pull = extra_drift(_HELD, model.temperature.extremes(model.duration)[0], neuron.half_range)
+    short = max_step * _FEWEST_STEPS <= noise_interval(model) * _OFF_BEAT
+    return bool(short and pull > measure_rates(model).slew * neuron.width and _depth(model) < _HELD)
+
+
+def _depth(model: Model) -> float:
+    """How many widths from the centre a neuron can start."""
+    return float(abs(model.jittered(np.array([[-1.0], [1.0]]))).max()) / model.neuron.width
 
 
 def _starting_rate(model: Model) -> float:
     """How fast the extra drift pulls in a start that is deep in saturation."""
     neuron = model.neuron
-    depth = abs(model.jittered(np.array([[-1.0], [1.0]]))).max() / neuron.width
     diffusion = float(model.temperature(0.0)) / (neuron.half_range * neuron.width)
-    return diffusion * math.cosh(2 * min(depth, CLAMP))
+    return diffusion * math.cosh(2 * min(_depth(model), CLAMP))
 
 
 def _steps_a_sample(rates: Rates, interval: float) -> int:
@@ -84,4 +103,4 @@ def _steps_a_sample(rates: Rates, interval: float) -> int:
     steps = 10 * reach**0.25
     if rates.diffusion * interval > 0.1:
         steps = max(steps, 16 * math.sqrt(reach))
-    return min(max(math.ceil(steps), 4), 12)
+    return min(max(math.ceil(steps), _FEWEST_STEPS), 12)

@@ -12,6 +12,9 @@ from hoptank.circuit.spice.text import literal, parse_literal
 from hoptank.circuit.values import positive, whole
 
 FORMAT = 1
+#: KLU is the faster solver, where ngspice has it. It keeps its first pivots for good, so none may be the slope of a
+#: formula, which can vanish later. With a shunt at every node, and no test of their size, they are the diagonal's.
+KLU_OPTIONS = "klu pivrel=1e-15 rshunt=1e30"
 _TRAN = re.compile(r"^([ \t]*\.tran[ \t]+\S+[ \t]+)(\S+)", re.IGNORECASE | re.MULTILINE)
 _SCRIPT = re.compile(r"^[^\S\n]*(\.control|\*#|\*ng_script)", re.IGNORECASE | re.MULTILINE)
 

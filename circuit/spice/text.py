@@ -51,6 +51,8 @@ class Formula(NDArrayOperatorsMixin):
 
     text: str
     binding: int = _ATOM
+    #: If it is a number times another formula, those two.
+    factors: tuple[float, Formula] | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -71,12 +73,24 @@ class Formula(NDArrayOperatorsMixin):
             return right
         if name == "multiply" and (_is(left, 0) or _is(right, 0)):
             return 0.0
+        if binding == _PRODUCT and not isinstance(right, Formula) and right:
+            return left.scaled(right if commutes else 1 / right)
+        if name == "multiply" and not isinstance(left, Formula):
+            return right.scaled(left)
         tail = _operand(right, binding + (not commutes))
         if name == "add" and tail.startswith("-"):
             symbol, tail = " - ", tail[1:]
         elif tail.startswith("-"):
             tail = f"({tail})"
         return Formula(_operand(left, binding) + symbol + tail, binding)
+
+    def scaled(self, factor: float) -> Formula:
+        """This times a number. Numbers in a row become one, as ngspice would work through each at every iteration."""
+        known, core = self.factors or (1.0, self)
+        factor = float(factor) * known
+        if literal(factor) == "1":
+            return core
+        return Formula(f"{literal(factor)}*{_operand(core, _PRODUCT)}", _PRODUCT, (factor, core))
 
     def __array_function__(self, function: Callable[..., Any], types: Any, args: Any, kwargs: Any) -> Any:
         if function is not np.interp:

@@ -96,6 +96,7 @@ class Solution:
             "circuit_seconds": self.circuit_seconds,
             "engine": self.trace.engine,
             "loop": self.trace.loop,
+            "reduced": self.trace.reduced,
             "seed": self.trace.seed,
         }
 

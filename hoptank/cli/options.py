@@ -29,7 +29,7 @@ def add_report(parser: ArgumentParser) -> None:
 
 
 def add_loop(parser: ArgumentParser) -> None:
-    summary = "open partitions the deck between amplifiers and crossbar (default: where that is faster)"
+    summary = "open reduces the crossbar to a matrix product (default: where that is faster)"
     parser.add_argument("--loop", choices=LOOPS, default="auto", help=summary)
 
 

@@ -34,7 +34,7 @@ class Samples(NamedTuple):
 
 def run_sources(deck: Deck, stop: float, progress: Progress) -> Samples | str:
     """Every sample up to the model time `stop`, or else the name of a source's node that the deck lacks."""
-    header, cards = deck.header, Cards(deck)
+    header, cards = deck.header, Cards(deck, klu=False)
     sources = [f"n{i}" for i in range(header.neurons)]
     kept = _behind(sources, cards.elements, {f"u{i}" for i in range(header.neurons)})
     points = _POINTS_A_SAMPLE * stop / header.noise_interval

@@ -1,5 +1,6 @@
 """What a cross-check finds."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from hoptank.circuit.network.hardware import Hardware
 from hoptank.circuit.printing import aligned
 from hoptank.circuit.problems.problem import Answer, Problem
 from hoptank.circuit.values import Array
-from hoptank.sim.trace import Trace
+from hoptank.sim.trace import Trace, reduced_crossbar
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
 #: How far off a part may be, unless the user says otherwise. A value typed to five digits is well inside it.
@@ -76,6 +77,7 @@ class Verdict:
         worst_neuron: the neuron at fault, or else the one with the largest error.
         stop: the model time up to which the deck was checked: the duration, or the deck's own end if that is later.
         stretches: the start and end of each stretch of that time on which the path was compared.
+        reduced: how many resistors a matrix product stood for, where the `loop` was "open".
         recorded, reference: ngspice's path and the reference's, thinned for plotting.
         error: the error in x on the windows, at the times of those paths.
         histograms: the law leg's samples, if it ran.
@@ -93,6 +95,7 @@ class Verdict:
     stretches: tuple[tuple[float, float], ...] = ()
     seed: int
     loop: str
+    reduced: int = 0
     recorded: Trace | None = None
     reference: Trace | None = None
     error: Array | None = None
@@ -113,7 +116,7 @@ class Verdict:
     @property
     def sampled(self) -> bool:
         """Whether the path was compared on less than one whole run."""
-        return self.stretches != ((0.0, self.stop),)
+        return not math.isclose(self.covered, self.stop)
 
     @property
     def faults(self) -> tuple[Fault, ...]:
@@ -122,8 +125,8 @@ class Verdict:
 
     @property
     def answer(self) -> Answer | None:
-        """Where ngspice's run ended, if the design poses a problem and the whole run was covered."""
-        if self.problem and self.recorded and not self.sampled:
+        """Where ngspice's run ended, if the design poses a problem and one stretch covered the whole run."""
+        if self.problem and self.recorded and self.stretches == ((0.0, self.stop),):
             return self.problem.decode(self.recorded.final)
         return None
 
@@ -153,7 +156,7 @@ class Verdict:
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         errors = ("rms_error", "max_error", "whole_path_error", "ideal_error", "only_in_ngspice")
-        run = ("covered", "stretches", "duration", "seed", "loop")
+        run = ("covered", "stretches", "duration", "seed", "loop", "reduced")
         return {key: getattr(self, key) for key in ("passed", *errors, "worst_neuron", *run)} | {
             "faults": [asdict(fault) for fault in self.faults],
             "legs": {leg.name: {k: v for k, v in vars(leg).items() if k != "faults"} for leg in self.legs},
@@ -180,13 +183,19 @@ class Verdict:
         if self.only_in_ngspice:
             lines.append(f"Only ngspice models {'; '.join(self.only_in_ngspice)}.")
         if self.loop == "open":
-            lines.append("ngspice ran the deck partitioned; --loop closed runs it as it is written.")
+            lines.append(
+                f"ngspice ran the deck partitioned, with {reduced_crossbar(self.reduced)}; --loop closed runs it as"
+                " it is written."
+            )
         if self.stop > self.duration:
             checked = f"was checked to t = {self.stop:.4g}"
             lines.append(f"The deck runs on past the design's duration, and {checked}.")
         if self.stretches and self.sampled:
             spans = ", ".join(f"{begin:.5g} to {end:.5g}" for begin, end in self.stretches)
             lines.append(f"The path was compared from t = {spans}; --full compares it all.")
+        elif len(self.stretches) > 1:
+            stretches = f"{len(self.stretches)} stretches, each from the reference's state"
+            lines.append(f"The whole path was compared in {stretches}, so that every core was used.")
         return lines
 
 

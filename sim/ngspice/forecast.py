@@ -1,19 +1,21 @@
-"""A partitioned run's forecast of the outputs over the next step, and the step control that keeps it accurate."""
+"""A partitioned run's forecast of the crossbar's currents over the next step, and the choice of that step."""
 
-from collections import deque
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from hoptank.circuit.values import Array
+from hoptank.sim.ngspice.partition import Instructions
+
+#: How many times longer than the one before a step may be. A whole number would land on a breakpoint by chance.
+GROWTH = 3.03
 
 
 @dataclass(frozen=True)
 class _StepControl:
     """How the error of the last forecast limits the next step."""
 
-    #: What a wrong forecast may add to u in one step, in widths. It trades speed against the check's margin.
-    tolerance: float = 5e-4
     #: The first step, times the fastest rate. It has no forecast, so it must be too short to matter.
     first_step: float = 1e-7
     #: The shortest that a step may be, as a share of the one before.
@@ -22,6 +24,8 @@ class _StepControl:
     ringing_cosine: float = -0.5
     #: Such a miss counts this many times over. Without that, a complete graph fails the check's current balance.
     ringing_weight: float = 20
+    #: A step within this factor of the limit is left alone, since it may be the one that ends on a breakpoint.
+    slack: float = 1.1
 
 
 _CONTROL = _StepControl()
@@ -30,42 +34,49 @@ _TINY = 1e-30
 
 
 class Forecast:
-    """Extends ngspice's own last three points along parabolas, and limits the step by how well that did.
+    """Extends ngspice's own last three points along parabolas, and limits the step by how well that did."""
 
-    `memory` is what the compiled callback reads: a time, then each node's value, slope and bend about it.
-    """
+    def __init__(self, told: Instructions, table: Array) -> None:
+        """`table` is what the sources read: a time, then each current's value, slope and bend about it."""
+        self._told, self._table = told, table
+        self._parabolas = np.zeros((len(told.ports), 3))
+        self._outputs = np.flatnonzero([not port.startswith(("u", "sum")) for port in told.ports])
+        self._miss: Array = np.zeros(len(self._outputs))
+        self._chord: Array = np.zeros(len(told.ports))
+        self._points, self._step = 0, 0.0
+        self._longest = _CONTROL.first_step / told.rate
 
-    def __init__(self, nodes: int, rate: float, volts: float) -> None:
-        self.memory = np.zeros(1 + 3 * nodes)
-        self._rate, self._volts = rate, volts
-        self._points: deque[tuple[float, Array]] = deque(maxlen=3)
-        self._miss: Array = np.zeros(nodes)
-        self.longest_step = _CONTROL.first_step / rate
-
-    def update(self, time: float, volts: Array, new_noise: bool) -> None:
-        """Take an accepted point. `new_noise` says that a noise sample began at the one before."""
-        value, slope, bend = self.memory[1:].reshape(-1, 3).T
-        step = time - self.memory[0]
+    def update(self, time: float, volts: Array, jump: bool) -> None:
+        """Take an accepted point. `jump` says that a new noise sample begins there."""
+        value, slope, bend = self._parabolas.T
+        step = time - self._table[0]
         if not self._points:
-            self.longest_step = np.inf
-        elif len(self._points) == 3 and len(volts) and not new_noise:
-            miss = (value + step * (slope + step * bend) - volts) / self._volts
-            # The 4-norm keeps the few neurons that are switching from being averaged away by those at rest.
-            error = np.mean(miss**4) ** 0.25 * step * self._rate
-            lengths = np.linalg.norm(miss) * np.linalg.norm(self._miss)
-            if miss @ self._miss < _CONTROL.ringing_cosine * lengths:
-                error *= _CONTROL.ringing_weight
-            self._miss = miss
-            # A parabola misses by step^3, so the error in u grows as step^4.
-            ratio = (_CONTROL.tolerance / (error + _TINY)) ** 0.25
-            self.longest_step = step * max(ratio, _CONTROL.least_ratio)
-        while new_noise and len(self._points) > 1:
-            self._points.popleft()
-        self._points.append((time, volts))
-        times, levels = zip(*self._points, strict=True)
-        self.memory[0], value[:], slope[:], bend[:] = time, volts, 0, 0
-        if len(times) > 1:
-            slope[:] = (volts - levels[-2]) / step
-        if len(times) > 2:
-            bend[:] = (slope - (levels[1] - levels[0]) / (times[1] - times[0])) / (time - times[0])
-            slope += bend * step
+            self._longest = math.inf
+        elif self._points > 2:
+            self._judge((value + step * (slope + step * bend) - volts)[self._outputs] / self._told.miss, step)
+        if self._points:
+            chord = (volts - value) / step
+            bend[:] = (chord - self._chord) / (step + self._step) if self._points > 1 else 0
+            slope[:], self._chord = chord + bend * step, chord
+        value[:], self._step = volts, step
+        self._points = 1 if jump else self._points + 1
+        self._table[0], self._table[1:] = time, (self._told.siemens @ self._parabolas).ravel()
+
+    def next_step(self, proposed: float, left: float) -> float:
+        """A step no longer than ngspice proposes. `left` is the time to the next noise sample."""
+        step = min(proposed, _CONTROL.slack * self._longest)
+        if math.isinf(left) or step > left * (1 - 1e-4):
+            return proposed if step == proposed else self._longest
+        # Equal steps leave no sliver before the next sample.
+        return min(left / math.ceil(left / step), proposed)
+
+    def _judge(self, miss: Array, step: float) -> None:
+        squares = miss * miss
+        # The 4-norm keeps the few neurons that are switching from being averaged away by those at rest.
+        error = (squares @ squares / len(miss)) ** 0.25 * step * self._told.rate
+        if miss @ self._miss < _CONTROL.ringing_cosine * math.sqrt(squares.sum() * (self._miss @ self._miss)):
+            error *= _CONTROL.ringing_weight
+        self._miss = miss
+        # A parabola misses by step^3, so the error in u grows as step^4.
+        ratio = float(error + _TINY) ** -0.25
+        self._longest = step * max(ratio, _CONTROL.least_ratio)

@@ -1,7 +1,7 @@
 """Real ngspice, in a subprocess, judged by the data that it leaves."""
 
-import json
 import os
+import pickle
 import re
 import shutil
 import signal
@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hoptank.circuit import janitor
@@ -19,8 +19,8 @@ from hoptank.circuit.errors import InputError
 from hoptank.circuit.spice.deck import Deck
 from hoptank.sim.errors import SimulatorError
 from hoptank.sim.ngspice.installation import find_ngspice
-from hoptank.sim.ngspice.partition import Instructions, Partition, partitioned_deck
-from hoptank.sim.ngspice.raw import VALUE_BYTES, read_raw
+from hoptank.sim.ngspice.partition import Partition, instructions
+from hoptank.sim.ngspice.raw import VALUE_BYTES, Raw, read_raw
 from hoptank.sim.ngspice.recording import Recording
 from hoptank.sim.parallel import WAIT_SECONDS
 from hoptank.sim.progress import Progress, silent
@@ -48,7 +48,6 @@ def run_deck(
 ) -> Iterator[Recording]:
     """Run a deck to the model time `stop`, or for `points` time points if those come first.
 
-    With `partition`, the deck is partitioned if it can be, and `Recording.loop` says whether it was.
     The recording lives in a folder that goes when the block ends. A run that fails still yields what it
     has, with `Recording.failure` set. If a `SimulatorError` leaves the block, the deck and the log are
     kept and its message says where.
@@ -57,13 +56,12 @@ def run_deck(
     _require_room(deck, stop, points)
     with _scratch() as folder:
         deck = deck.until(stop)
-        text, instructions = (partition and partitioned_deck(deck, partition)) or (deck.text, None)
-        command = _prepare(program, folder, text, instructions)
+        command = _prepare(program, folder, deck, partition)
         trouble = _supervise(command, folder, deck, stop, points, progress)
         raw = read_raw(folder / "out.raw", points)
         if raw is None:
             raise SimulatorError(f"ngspice left no transient data{_reasons(trouble, folder)}")
-        recording = Recording(raw, deck.header, "open" if instructions else "closed")
+        recording = Recording(raw, deck.header, partition.reduced if partition else 0)
         if raw.points < points and (trouble or recording.reached(stop) < stop):
             failure = f"ngspice stopped at t = {recording.end:g} of {stop:g}{_reasons(trouble, folder)}"
             recording = replace(recording, failure=failure)
@@ -100,12 +98,12 @@ def _require_room(deck: Deck, stop: float, points: int) -> None:
         )
 
 
-def _prepare(program: str, folder: Path, text: str, instructions: Instructions | None) -> list[str]:
+def _prepare(program: str, folder: Path, deck: Deck, partition: Partition | None) -> list[str]:
     """Write a run's input files, and return the command that turns them into `out.raw`."""
-    (folder / "deck.cir").write_text(text, encoding="utf-8")
-    if instructions is None:
+    (folder / "deck.cir").write_text(deck.text, encoding="utf-8")
+    if partition is None:
         return [program, "-n", "-b", "-r", str(folder / "out.raw"), str(folder / "deck.cir")]
-    (folder / "loop.json").write_text(json.dumps(asdict(instructions)))
+    (folder / "instructions").write_bytes(pickle.dumps(instructions(deck, partition)))
     # -P keeps the deck's own folder, where the worker starts, off the import path.
     return [sys.executable, "-P", "-m", "hoptank.sim.ngspice.worker", str(folder)]
 
@@ -125,11 +123,14 @@ def _supervise(
         except OSError as error:
             raise SimulatorError(f"can't start {command[0]}: {error.strerror}") from None
         share, moved = 0.0, time.monotonic()
+        raw: Raw | None = None
         while process.poll() is None:
             progress("ngspice", share)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(WAIT_SECONDS)
-            raw = read_raw(folder / "out.raw")
+            if process.returncode is not None:
+                break
+            raw = raw.grown() if raw else read_raw(folder / "out.raw")
             reached = max(raw.table[-1, 0] / stop_seconds, raw.points / points) if raw else 0.0
             if raw and raw.points >= points:
                 return None

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +21,19 @@ class Raw:
     start: int
     points: int
     columns: dict[str, int]
+    width: int
 
     @property
     def table(self) -> Array:
         """Mapped afresh each time, so that the pages of a long run don't pile up in memory."""
-        width = max(self.columns.values()) + 1
-        return np.asarray(np.memmap(self.path, np.float64, "r", self.start, (self.points, width)))
+        return np.asarray(np.memmap(self.path, np.float64, "r", self.start, (self.points, self.width)))
+
+    def grown(self, most: int = sys.maxsize) -> Raw:
+        """With as many complete rows as the file has now, up to `most`."""
+        # An aborted run leaves `No. Points` at 0, so the file's length is the only count to trust.
+        return replace(
+            self, points=min((self.path.stat().st_size - self.start) // (VALUE_BYTES * self.width), most)
+        )
 
 
 def read_raw(path: Path, most: int = sys.maxsize) -> Raw | None:
@@ -43,10 +50,9 @@ def read_raw(path: Path, most: int = sys.maxsize) -> Raw | None:
     names = re.findall(r"^\t\d+\t(\S+)", b"".join(header).decode("latin-1").lower(), re.MULTILINE)
     if header[-1:] != [_MARK] or names[:1] != ["time"]:
         return None
-    # An aborted run leaves `No. Points` at 0, so the file's length is the only count to trust.
-    points = min((path.stat().st_size - start) // (VALUE_BYTES * len(names)), most)
     columns = {re.sub(r"^v\((.*)\)$", r"\1", name): k for k, name in enumerate(names)}
-    return Raw(path, start, points, columns) if points else None
+    raw = Raw(path, start, 0, columns, len(names)).grown(most)
+    return raw if raw.points else None
 
 
 def raw_header(names: list[str]) -> bytes:

@@ -23,11 +23,11 @@ _LATE_SAMPLES, _LEAST_SAMPLES = np.array([2.5, 0.5]), 4
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """One run's raw data. `failure` says why it ended early, if it did."""
+    """One run's raw data, with `reduced` resistors left out of it. `failure` says why it ended early, if it did."""
 
     raw: Raw
     header: Header
-    loop: str
+    reduced: int
     failure: str | None = None
 
     @cached_property
@@ -103,7 +103,8 @@ class Recording:
     def _trace(self, rows: Indices) -> Trace:
         header = self.header
         u, x = self._volts("u", rows) / header.input_volts, self._volts("x", rows) / header.output_volts
-        return Trace(time=self._times(rows), u=u, x=x, engine="ngspice", loop=self.loop, seed=header.seed)
+        time, loop = self._times(rows), "open" if self.reduced else "closed"
+        return Trace(time=time, u=u, x=x, engine="ngspice", loop=loop, reduced=self.reduced, seed=header.seed)
 
     def _volts(self, stem: str, rows: Indices) -> Array:
         columns = np.array([self.raw.columns[f"{stem}{i}"] for i in range(self.header.neurons)])

@@ -28,6 +28,7 @@ def execute(design: Design, args: Namespace, progress: Progress) -> Outcome:
     data = {
         "engine": trace.engine,
         "loop": trace.loop,
+        "reduced": trace.reduced,
         "seed": trace.seed,
         "neurons": len(x),
         "samples": len(trace.time),

@@ -152,7 +152,7 @@ class _Fixture:
 
     def __init__(self, deck: Deck, circuit: Circuit, seconds: float, states: int) -> None:
         self.circuit, self.wiring, self.seconds, self.states = circuit, Wiring(circuit), seconds, states
-        self.cards, self.generator = Cards(deck), np.random.default_rng(0)
+        self.cards, self.generator = Cards(deck, klu=False), np.random.default_rng(0)
         self.lines: list[str] = []
         devices = [card for card in self.cards.elements if card.kind != "r"]
         self.named = {card[0]: card for card in self.cards.elements}

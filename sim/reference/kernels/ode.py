@@ -18,6 +18,7 @@ from hoptank.sim.reference.kernels.rows import evaluate, schedule_at
 from hoptank.sim.reference.tape import Tape
 
 _transfer = kernel(neuron.transfer)
+_clamped = kernel(neuron.clamped)
 _noise_amplitude = kernel(neuron.noise_amplitude)
 _extra_drift = kernel(neuron.extra_drift)
 
@@ -85,6 +86,7 @@ def slope(tape: Tape, t: float, u: Array, noise: Array, rows: NDArray[Any], out:
         current = rows[len(rows) - size + i].run[0]
         if temperature > 0:
             v = (u[i] - tape.offset[i]) / tape.width[i]
+            v = _clamped(v)
             amplitude = _noise_amplitude(v, np.sqrt(temperature), tape.width[i], half_range)
             current += tape.noise_gain[i] * amplitude * noise[i]
             current -= tape.drift_gain[i] * _extra_drift(v, temperature, half_range)

@@ -1,12 +1,19 @@
 """A partitioned deck gives what the whole deck gives."""
 
+import os
+import signal
+
 import networkx as nx
 import numpy as np
+import psutil
 import pytest
 from networks import CONVENTIONS, edited, random_design, random_weights, rms, scipy_path
+from opamps import BOYLE
 
 import hoptank as ht
+from hoptank.sim.check import cross_check
 from hoptank.sim.ngspice import cost, process
+from hoptank.sim.ngspice.partition import instructions
 
 pytestmark = pytest.mark.usefixtures("short_law")
 
@@ -41,22 +48,23 @@ def test_a_large_network_is_partitioned_and_the_parts_leg_still_sees_its_loading
     large = ht.load(nx.random_regular_graph(12, 150, seed=0))
     verdict = ht.check(large)
     assert (verdict.loop, ht.run("doublewell").loop) == ("open", "closed")
+    assert verdict.reduced == 12 * 150
+    assert "1,800 crossbar resistors reduced" in repr(verdict)
     assert verdict.passed
     weak = edited(ht.netlist(large), "^Bout out (.*)", r"Bout stiff \1\nRout stiff out 50")
     assert {fault.part for fault in ht.check(large, netlist=weak).faults} == {f"Xamp{i}" for i in range(150)}
 
 
 @pytest.mark.parametrize(
-    ("design", "keys"),
+    "design",
     [
-        (ht.Quadratic([[1.5, 0], [0, 0.5]], 0.2), {}),
-        (ht.Quadratic(np.zeros((2, 2)), penalties=[ht.Penalty([[1, 1]], [0.5], 1.0)]), {}),
-        (random_design(3, 0), {"circuit.wire_ohms": 1}),
+        ht.Quadratic([[1.5, 0], [0, 0.5]], 0.2),
+        ht.Quadratic(np.zeros((2, 2)), penalties=[ht.Penalty([[1, 1]], [0.5], 1.0)]),
     ],
-    ids=["uncoupled", "buses", "wires"],
+    ids=["uncoupled", "buses"],
 )
-def test_a_network_with_nothing_to_cut_says_that_it_ran_closed(design, keys):
-    options = {"loop": "open", "settings": keys | {"anneal.duration": 2}}
+def test_a_network_with_nothing_to_cut_says_that_it_ran_closed(design):
+    options = {"loop": "open", "settings": {"anneal.duration": 2}}
     with pytest.warns(ht.DesignNote, match="not partitioned"):
         loops = [
             ht.run(design, **options).loop,
@@ -82,13 +90,13 @@ def test_a_retyped_deck_is_called_open_only_if_ngspice_ran_it_open(retyped, loop
     supervise = process._supervise
 
     def spy(command, folder, *rest):
-        commands.append((folder / "deck.cir").read_text().count(" external"))
+        commands.append(command[-2])
         return supervise(command, folder, *rest)
 
     monkeypatch.setattr(process, "_supervise", spy)
     verdict = ht.check(design, netlist=deck, loop="open")
     assert verdict.passed, verdict
-    assert (verdict.loop, max(commands) >= 3) == (loop, loop == "open")
+    assert (verdict.loop, "hoptank.sim.ngspice.worker" in commands) == (loop, loop == "open")
 
 
 def test_a_resistor_inside_a_subcircuit_is_no_coupling():
@@ -112,3 +120,126 @@ def test_a_stiff_mode_does_not_ring_and_a_sparse_network_keeps_a_margin(graph, m
     verdict = ht.check(graph, loop="open")
     assert verdict.passed, verdict
     assert verdict.rms_error < 6e-4
+
+
+@pytest.fixture
+def small_sections(monkeypatch):
+    monkeypatch.setattr(cost, "_SECTION_NEURONS", 3)
+    monkeypatch.setattr(cost, "_REAL_SECTION_NEURONS", 3)
+
+
+def partition_of(design, deck, loop="open"):
+    design = ht.load(design)
+    return cost.choose_partition(loop, design.model, ht.build(design), deck)
+
+
+def both_loops(design, deck):
+    """x from one deck, reduced and as written, and the number of sections."""
+    partition, times = partition_of(design, deck), np.linspace(0, deck.stop, 50)[1:]
+    paths = []
+    for each in (partition, None):
+        with process.run_deck(deck, deck.stop, partition=each) as run:
+            run.verify()
+            paths.append(run.sampled(times).x)
+    return *paths, len(instructions(deck, partition).decks)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"topology": "passive"},
+        {"topology": "active", "offset_volts": 1e-3, "noise_bandwidth": 1e5},
+        {"amplifier": "opamp", "wire_ohms": 30},
+        {"amplifier": "bjt", "tolerance": 0.05},
+        {"amplifier": "opamp", "opamp_file": "boyle.lib", "opamp_bandwidth": 1e6},
+    ],
+    ids=str,
+)
+@pytest.mark.filterwarnings("ignore::hoptank.DesignNote")
+def test_sections_get_the_noise_and_the_schedules_of_the_whole_deck(
+    keys, small_sections, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "boyle.lib").write_text(BOYLE)
+    schedules = {"temperature": ht.Linear(0.3, 0.1), "auxiliary": "homotopy", "gamma": ht.Linear(0.3, 0)}
+    design = random_design(9, 5, duration=2, noise_interval=0.05, **schedules)
+    design = ht.load(design, settings={f"circuit.{key}": value for key, value in keys.items()})
+    reduced, closed, sections = both_loops(design, ht.netlist(design))
+    assert rms(reduced - closed) < 1e-3
+    assert sections == 3
+
+
+def test_a_weak_amplifier_is_loaded_as_in_the_whole_deck(small_sections):
+    design = ht.load(random_design(9, 2, duration=3), settings={"circuit.topology": "passive"})
+    deck = ht.netlist(design)
+    weak = edited(deck, "^Bout out (.*)", r"Bout stiff \1\nRout stiff out 2e4")
+    reduced, closed, _ = both_loops(design, weak)
+    assert rms(reduced - closed) < 1e-3 < 1e-2 < rms(closed - both_loops(design, deck)[1])
+
+
+def test_wires_are_reduced_beside_buses():
+    penalty = ht.Penalty([[1, 1, 1, 0, 0, 0], [0, 0, 1, 1, 1, 1]], [1, 1], 3.0)
+    energy = ht.Quadratic(*random_weights(6, 1), penalties=[penalty])
+    design, wired = (
+        ht.load(energy, settings={"anneal.duration": 2, "circuit.wire_ohms": ohms}) for ohms in (0, 100)
+    )
+    reduced, closed, _ = both_loops(wired, ht.netlist(wired))
+    assert rms(reduced - closed) < 1e-3 < 3e-3 < rms(closed - both_loops(design, ht.netlist(design))[1])
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "Vsense x8 tap 0\nRtap tap 0 2e4\nFmirror 0 u0 Vsense 1",
+        "Vsense x8 tap 0\nRtap tap 0 2e4\nBmirror 0 u0 I=i(Vsense)",
+        "Bspy 0 u0 I=5e-5*v(x8)",
+        "Cstray u0 u8 1e-8",
+        ".global x8\n.subckt spy to\nGspy 0 to x8 0 5e-5\n.ends\nXspy u0 spy",
+    ],
+    ids=["mirror", "current", "voltage", "capacitor", "global"],
+)
+def test_neurons_that_an_edit_joins_stay_in_one_section(edit, small_sections):
+    design = ht.load(
+        random_design(9, 2, duration=2, temperature=0.1), settings={"circuit.topology": "passive"}
+    )
+    deck = edited(ht.netlist(design), r"^\.save", f"{edit}\n.save")
+    reduced, closed, _ = both_loops(design, deck)
+    assert rms(reduced - closed) < 1e-3
+
+
+def test_a_section_that_dies_ends_the_run_and_the_others(small_sections):
+    design, family = random_design(9, 2, duration=1e4, temperature=0.1), []
+
+    def kill_one(task, share):
+        if share and not family:
+            family.extend(
+                each for each in psutil.Process().children(True) if "worker" in " ".join(each.cmdline())
+            )
+            os.kill(max(family, key=lambda each: each.pid).pid, signal.SIGKILL)
+
+    with pytest.raises(ht.SimulatorError, match="ngspice stopped at t") as caught:
+        ht.run(design, loop="open", progress=kill_one)
+    caught.value.discard_files()
+    assert len(family) == 4
+    left = psutil.wait_procs(family, timeout=1)[1]
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
+
+
+@pytest.mark.parametrize("keys", [{"amplifier": "opamp"}, {"amplifier": "bjt"}, {"wire_ohms": 1}], ids=str)
+def test_real_parts_are_partitioned_by_default_where_that_is_faster(keys):
+    settings = {f"circuit.{key}": value for key, value in keys.items()}
+    large, small = (ht.load(name, settings=settings) for name in ("tsp10", "adc4"))
+    assert partition_of(large, ht.netlist(large), "auto")
+    assert not partition_of(small, ht.netlist(small), "auto")
+
+
+def test_a_full_check_that_has_one_section_is_run_in_stretches(monkeypatch):
+    monkeypatch.setattr(cross_check, "_STRETCH_SECONDS", 0.2)
+    tour = ht.Tour.through(np.random.default_rng(0).random((5, 2)))
+    verdict = ht.check(tour, loop="open", full=True)
+    assert verdict.passed, verdict
+    begins, ends = np.transpose(verdict.stretches)
+    assert len(begins) > 1
+    assert [*begins, verdict.duration] == pytest.approx([0, *ends])
+    assert not verdict.sampled
+    assert verdict.answer is None
