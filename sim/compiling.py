@@ -15,22 +15,34 @@ import numpy as np
 import scipy
 from numba.core import event
 from numba.core.ccallback import CFunc
+from numba.extending import register_jitable
 
 # circuit/ and sim/ are side by side, in a checkout and when installed.
 _ROOT = Path(__file__).parent.parent
 # An import statement's module and names. Parsing each file in full would slow every start.
 _IMPORT = re.compile(r"(?:from|import) (hoptank[\w.]*)(?: import (\([^)]*\)|.*))?")
+# Kernels take their work space as arguments. That lets numba's reference counting go (`_nrt`),
+# which would otherwise cost a small network more than its arithmetic does.
+_OPTIONS = {
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
 
 
 def kernel[Function: Callable[..., Any]](function: Function, *, inline: bool = False) -> Function:
-    """Compile on first use and cache on disk.
-
-    Kernels take their work space as arguments. That lets numba's reference counting go (`_nrt`),
-    which would otherwise cost a small network more than its arithmetic does.
-    """
-    fast = {"contract", "reassoc", "arcp", "nsz"}
-    compiler = numba.njit(nogil=True, error_model="numpy", fastmath=fast, forceinline=inline, _nrt=False)
+    """Compile on first use and cache on disk."""
+    compiler = numba.njit(nogil=True, forceinline=inline, **_OPTIONS)
     return cast(Function, _cached(compiler(_keyed(function))))
+
+
+def helper[Function: Callable[..., Any]](function: Function, *, inline: bool = False) -> Function:
+    """Compile into the kernels that call it. To Python it stays a plain function.
+
+    The code that unpacks a tape from Python takes longer to compile than most functions do, so a helper has none.
+    """
+    return cast(Function, register_jitable(forceinline=inline, **_OPTIONS)(_keyed(function)))
 
 
 def callback(*arguments: Any, returns: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -88,8 +100,8 @@ def _cached(compiled: Any) -> Any:
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
-    """A kernel for inner loops, where passing it a whole tape would cost more than running it."""
-    return kernel(function, inline=True)
+    """A helper for inner loops, where passing it a whole tape would cost more than running it."""
+    return helper(function, inline=True)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

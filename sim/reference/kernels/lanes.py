@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 _FLAGS = ("contract", "arcp", "nsz")
@@ -86,17 +86,18 @@ def _like(typing: Any, rows: Any, value: Any) -> Any:
     return Lanes.of(rows)(rows, value), emit
 
 
+def _emitter(instruction: Callable[..., Any]) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(arguments, signature.args, strict=True)
+        return instruction(
+            builder, *(_spread(context, builder, *pair, signature.return_type) for pair in pairs)
+        )
+
+    return emit
+
+
 def _binary(instruction: Callable[[Any, Any, Any], Any]) -> Any:
-    def define(typing: Any, a: Any, b: Any) -> Any:
-        lanes = a if isinstance(a, Lanes) else b
-
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            pairs = zip(arguments, signature.args, strict=True)
-            return instruction(builder, *(_spread(context, builder, *pair, lanes) for pair in pairs))
-
-        return lanes(a, b), emit
-
-    return intrinsic(define)
+    return intrinsic(lambda typing, a, b: ((a if isinstance(a, Lanes) else b)(a, b), _emitter(instruction)))
 
 
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
@@ -113,16 +114,14 @@ def _unary(name: str) -> Any:
     return intrinsic(define)
 
 
-def _overload(symbol: Any, instruction: str) -> None:
-    compiled = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FLAGS))
+def _operator(symbol: Any, instruction: str) -> None:
+    def result(a: Any, b: Any) -> Lanes | None:
+        return next((each for each in (a, b) if isinstance(each, Lanes)), None)
 
-    def apply(a: Any, b: Any) -> Any:
-        return compiled(a, b)
-
-    def choose(a: Any, b: Any) -> Any:
-        return apply if isinstance(a, Lanes) or isinstance(b, Lanes) else None
-
-    overload(symbol, jit_options={"forceinline": True, "_nrt": False})(choose)
+    emit = _emitter(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FLAGS))
+    type_callable(symbol)(lambda context: result)
+    for operands in ((Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)):
+        lower_builtin(symbol, *operands)(emit)
 
 
 #: get(rows, i), put(rows, i, value), and like(rows, number): that number for each of the rows' runs.
@@ -131,7 +130,7 @@ sqrt, log, magnitude = _unary("sqrt"), _unary("log"), _unary("fabs")
 copysign = _binary(lambda builder, a, b: _call(builder, "copysign", a, b))
 least = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 most = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-_overload(operator.add, "fadd")
-_overload(operator.sub, "fsub")
-_overload(operator.mul, "fmul")
-_overload(operator.truediv, "fdiv")
+_operator(operator.add, "fadd")
+_operator(operator.sub, "fsub")
+_operator(operator.mul, "fmul")
+_operator(operator.truediv, "fdiv")

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from hoptank.circuit.model import neuron
 from hoptank.circuit.values import Array
-from hoptank.sim.compiling import kernel
+from hoptank.sim.compiling import helper, kernel
 from hoptank.sim.reference.kernels import lanes
 from hoptank.sim.reference.kernels.rows import evaluate, schedule_at
 from hoptank.sim.reference.tape import Tape
 
-_transfer = kernel(neuron.transfer)
-_noise_amplitude = kernel(neuron.noise_amplitude)
-_extra_drift = kernel(neuron.extra_drift)
+_transfer = helper(neuron.transfer)
+_noise_amplitude = helper(neuron.noise_amplitude)
+_extra_drift = helper(neuron.extra_drift)
 
 _NODES = np.array([0, 1 / 5, 3 / 10, 4 / 5, 8 / 9, 1, 1])
 _TABLEAU = np.array([
@@ -70,7 +70,7 @@ class Work(NamedTuple):
         return Work(rows, np.zeros((7, size)), trial, error, spare, mode, np.array([np.inf, 0, 0, 0, 0]))
 
 
-@kernel
+@helper
 def slope(tape: Tape, t: float, u: Array, noise: Array, rows: NDArray[Any], out: Array) -> None:
     """du/dt, as `Dynamics` states it."""
     size, half_range = len(u), tape.half_range
@@ -98,7 +98,7 @@ def slopes_along(tape: Tape, times: Array, u: Array, noise: Array, rows: NDArray
         slope(tape, times[k], u[k], noise[k], rows, out[k])
 
 
-@kernel
+@helper
 def dormand_prince_step(tape: Tape, t: float, h: float, u: Array, noise: Array, work: Work) -> float:
     """One step of order 5 into `work.trial`. Returns an estimate of the fastest rate."""
     slopes, trial = work.slopes, work.trial
@@ -118,7 +118,7 @@ def dormand_prince_step(tape: Tape, t: float, h: float, u: Array, noise: Array, 
     return _distance(slopes[6], slopes[5]) / (_distance(trial, work.spare) + 1e-300)
 
 
-@kernel
+@helper
 def chebyshev_step(tape: Tape, t: float, h: float, rate: float, u: Array, noise: Array, work: Work) -> None:
     """One step of order 2 into `work.trial`, with enough stages to be stable for eigenvalues down to -`rate`."""
     stages = max(2, 1 + int(np.sqrt(1 + _STAGE_FACTOR * h * rate)))
@@ -150,7 +150,7 @@ def chebyshev_step(tape: Tape, t: float, h: float, rate: float, u: Array, noise:
         work.error[i] = 0.8 * (u[i] - trial[i]) + 0.4 * h * (first[i] + now[i])
 
 
-@kernel
+@helper
 def advance(tape: Tape, start: float, span: float, u: Array, noise: Array, work: Work) -> bool:
     """Carry `u` from `start` over `span` with adaptive steps, or until the allowance is spent. False if it is stuck."""
     memory = work.memory
@@ -218,7 +218,7 @@ def traverse(
     return len(times), False
 
 
-@kernel
+@helper
 def _fastest_rate(tape: Tape, t: float, u: Array, noise: Array, work: Work) -> float:
     """An upper estimate of the Jacobian's spectral radius, by power iteration."""
     mode, rate, nudge = work.mode, 0.0, 1e-7 * tape.width[0]
@@ -239,7 +239,7 @@ def _fastest_rate(tape: Tape, t: float, u: Array, noise: Array, work: Work) -> f
     return _RATE_MARGIN * rate + 1e-300
 
 
-@kernel
+@helper
 def _distance(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):

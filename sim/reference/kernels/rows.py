@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hoptank.sim.compiling import inlined, kernel
+from hoptank.sim.compiling import helper, inlined
 from hoptank.sim.reference import tape as ops
 from hoptank.sim.reference.kernels.lanes import get, least, like, put
 from hoptank.sim.reference.tape import Tape
@@ -67,7 +67,7 @@ def _add_tiles(tiles: Tiles, force: NDArray[Any], rows: NDArray[Any]) -> None:
         put(force, to[3], d)
 
 
-@kernel
+@helper
 def _apply(operation: int, value: float) -> float:
     if operation == ops.RECIPROCAL:
         return 1 / value

@@ -12,12 +12,14 @@ import hoptank as ht
 from hoptank.circuit.model.dynamics import Dynamics
 from hoptank.circuit.model.rates import noise_interval, reference_step
 from hoptank.circuit.seeds import stream
+from hoptank.sim.compiling import kernel
 from hoptank.sim.reference import integrator
 from hoptank.sim.reference.kernels import lanes, normals
 
 SIZE, INTERVAL, DURATION = 5, 0.5, 4.0
 COUPLING, BIAS = random_weights(SIZE, seed=2)
 COOLING = ht.Linear(0.2, 0.02, DURATION)
+draw_gaussians = kernel(normals.draw_gaussians)
 
 
 def samples(seed, size, count, runs=1):
@@ -25,7 +27,7 @@ def samples(seed, size, count, runs=1):
     keys = stream(seed, "noise").integers(2**64, size=runs, dtype=np.uint64)
     rows, drawn = lanes.zeros(size + normals.GAUSSIANS_PER_WORD, runs, np.float32), []
     for k in range(count):
-        normals.draw_gaussians(keys, k, rows, size)
+        draw_gaussians(keys, k, rows, size)
         drawn.append(rows["run"][:size].astype(float))
     return np.array(drawn)
 

@@ -11,6 +11,7 @@ from scipy import sparse
 
 import hoptank as ht
 from hoptank.circuit.model.dynamics import Dynamics
+from hoptank.sim.compiling import kernel
 from hoptank.sim.reference import integrator
 from hoptank.sim.reference.kernels import normals, ode
 from hoptank.sim.reference.tape import compile_tape
@@ -64,14 +65,16 @@ def test_each_ode_step_has_its_stated_order(method, order):
     program, start = compile_tape(Dynamics.of(random_design(4, 7).model), 2.0), np.linspace(-1, 1, 4)
     exact = scipy_path(lambda x, t: coupling @ x + bias, start, np.array([0, 2.0]))[-1]
 
+    take_step = kernel(getattr(ode, f"{method}_step"))
+
     def final(steps):
         u, work, quiet, h = start.copy(), ode.Work.of(program), np.zeros(4), 2 / steps
         for k in range(steps):
-            ode.slope(program, k * h, u, quiet, work.rows, work.slopes[0])
+            work.slopes[0] = integrator.slopes(program, np.array([k * h]), u[None], quiet[None])
             if method == "chebyshev":
-                ode.chebyshev_step(program, k * h, h, 20 / h, u, quiet, work)
+                take_step(program, k * h, h, 20 / h, u, quiet, work)
             else:
-                ode.dormand_prince_step(program, k * h, h, u, quiet, work)
+                take_step(program, k * h, h, u, quiet, work)
             u = work.trial.copy()
         return np.tanh(u)
 
@@ -137,7 +140,7 @@ def test_a_run_depends_on_neither_the_cores_nor_the_ensembles_size(mode, monkeyp
 
 
 def test_random_steps_have_the_normal_laws_moments():
-    values = normals.normal.py_func(np.arange(4096.0))
+    values = normals.normal(np.arange(4096.0))
     assert [np.mean(values**k) for k in range(1, 6)] == pytest.approx([0, 1, 0, 3, 0], abs=1e-6)
 
 
