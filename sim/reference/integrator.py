@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -97,25 +97,26 @@ def integrate(
                 for t in Stepper(stiff).traverse(times, path, path[0].copy()):
                     progress(_TASK, t / stop)
         return Trace(time=times, u=u, x=dynamics.outputs(u), engine="reference", seed=seed)
-    tape = compile_tape(dynamics, stop)
-    noisy_tape = compile_tape(dynamics, stop, np.float32) if noise_interval else tape
+    tape_for = cache(partial(compile_tape, dynamics, stop))
+    hot = dynamics.temperature.extremes(stop)[1] > 0
+    width = sphere.WIDTH if hot and len(starts) > _MOST_SINGLE_RUNS else 1
+    tape = tape_for(np.float32 if noise_interval else np.float64, width)
     stops, cuts = _stops_and_cuts(dynamics, times, math.ceil(stop / step * tape.work / _SPAN_WORK))
     noisy = dynamics.temperature(stops) > 0
     saved = np.searchsorted(stops, times)
     keys = stream(seed, "noise").integers(2**64, size=len(starts), dtype=np.uint64)
     u = np.empty((len(starts), len(times), starts.shape[1]))
-    width = sphere.WIDTH if noisy.any() and len(starts) > _MOST_SINGLE_RUNS else 1
 
     def run_block(runs: slice, report: Progress) -> None:
         state, own_keys = starts[runs].copy(), np.resize(keys[runs], width)
-        white = ito.Generators.of(noisy_tape, own_keys)
+        white = ito.Generators.of(tape, own_keys)
 
         def noisy_kernel(t: float) -> Callable[..., None]:
-            block = sphere.Block.at(noisy_tape, state, width)
+            block = sphere.Block.at(tape, state, held.Odds.at if noise_interval else sphere.Points.at)
             if noise_interval:
-                sources = held.Sources.at(noisy_tape, own_keys, t)
-                return partial(held.integrate, noisy_tape, steps, block, sources)
-            return partial(ito.integrate, noisy_tape, step, block, white)
+                sources = held.Sources.at(tape, own_keys, t)
+                return partial(held.integrate, tape, steps, block, sources)
+            return partial(ito.integrate, tape, step, block, white)
 
         kernel = None
         for first, last in pairwise(cuts):
@@ -131,7 +132,7 @@ def integrate(
             else:
                 kernel, quiet, never = None, np.zeros(path.shape[1:]), np.zeros(len(span), dtype=bool)
                 for run in range(len(state)):
-                    for t in _adaptive(tape, span, quiet, never, path[run], state[run]):
+                    for t in _adaptive(tape_for(np.float64, 1), span, quiet, never, path[run], state[run]):
                         report(_TASK, t / stop)
             wanted = slice(*np.searchsorted(saved, [first, last + 1]))
             u[runs, wanted] = path[:, saved[wanted] - first]

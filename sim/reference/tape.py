@@ -18,6 +18,7 @@ from hoptank.circuit.model.dynamics import Dynamics
 from hoptank.circuit.model.mix import Mix
 from hoptank.circuit.model.schedule import Schedule
 from hoptank.circuit.values import Array
+from hoptank.sim.reference.kernels.lanes import padded
 from hoptank.sim.reference.tiles import Tiles, split
 
 # PRODUCT multiplies its two sources, and CONTROL reads the schedule that its bias numbers. An INPUT is a
@@ -45,8 +46,12 @@ class Tape(NamedTuple):
     source: NDArray[np.uint32]
     weight: NDArray[Any]
     bias: NDArray[Any]
-    # The part of the force that is dense enough to be added apart.
+    # The forces that are dense enough to be found in tiles, and the places in `operation` of all the other rows.
     tiles: Tiles
+    untiled: NDArray[np.uint32]
+    # How many runs side by side the tiles are shaped for, and roughly the multiply-adds in one step of one run.
+    runs: int
+    work: int
     # The row of the first neuron's u, or 0 where nothing leaks and no u is needed.
     first_input: int
     # Schedule k runs through (knots, levels)[first_knot[k]:first_knot[k + 1]]. The temperature is schedule 0.
@@ -59,9 +64,10 @@ class Tape(NamedTuple):
     noise_gain: Array
     drift_gain: Array
     noise_lag: float
-    # How fast a unit of force and a unit of noise move v, worked out here to spare each step the divisions.
-    speed: Array
-    noise_speed: Array
+    # How fast a unit of force, of noise and of drift moves v, worked out here to spare each step the divisions.
+    speed: NDArray[Any]
+    noise_speed: NDArray[Any]
+    drift_speed: NDArray[Any]
     centre: float
     half_range: float
     linear: bool
@@ -70,14 +76,9 @@ class Tape(NamedTuple):
     def rows(self) -> int:
         return len(self.width) + len(self.operation)
 
-    @property
-    def work(self) -> int:
-        """Roughly the multiply-adds in one step of one run."""
-        return len(self.source) + self.tiles.weight.size + _NEURON_WORK * len(self.width)
 
-
-def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.float64) -> Tape:
-    """The tape of a network, good up to the model time `stop`."""
+def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.float64, runs: int = 1) -> Tape:
+    """The tape of a network, good up to the model time `stop`, for that many runs side by side."""
     force, neuron = dynamics.force, dynamics.neuron
     blocks, numbers = [], count(1.0)
     for stage in force.stages:
@@ -95,20 +96,25 @@ def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.floa
         first_input, columns, zeros = columns, columns + force.size, np.zeros(force.size)
         blocks.append((np.full(force.size, INPUT), Mix.constant(zeros)))
         total += Mix(-leaks @ sparse.eye_array(force.size, columns, k=first_input, format="csr"), zeros)
-    tiles, rest = split(total.weights, precision)
+    tiles, rest, tiled = split(total, precision, runs)
     blocks.append((np.full(force.size, SUM), Mix(rest, total.bias)))
 
     # Joined by hand, because a square is a product whose two sources are the same, and scipy would merge them.
     weights = [mix.widened(columns) for _, mix in blocks]
     schedules = (dynamics.temperature, *force.schedules)
     tables = [_tabulate(schedule, stop) for schedule in schedules]
+    operation = np.concatenate([operations for operations, _ in blocks]).astype(np.uint8)
+    speed = 1 / (dynamics.capacitance * dynamics.width)
     return Tape(
-        operation=np.concatenate([operations for operations, _ in blocks]).astype(np.uint8),
+        operation=operation,
         start=np.cumsum(np.concatenate([[0], *(np.diff(rows.indptr) for rows in weights)])).astype(np.uint32),
         source=np.concatenate([rows.indices for rows in weights]).astype(np.uint32),
         weight=np.concatenate([rows.data for rows in weights]).astype(precision),
         bias=np.concatenate([mix.bias for _, mix in blocks]).astype(precision),
         tiles=tiles,
+        untiled=np.flatnonzero(~np.pad(tiled, (len(operation) - force.size, 0))).astype(np.uint32),
+        runs=runs,
+        work=sum(rows.nnz for rows in weights[:-1]) + total.weights.nnz + _NEURON_WORK * force.size,
         first_input=first_input,
         first_knot=np.cumsum([0, *map(len, tables)]),
         knots=np.concatenate(tables),
@@ -119,8 +125,9 @@ def compile_tape(dynamics: Dynamics, stop: float, precision: DTypeLike = np.floa
         noise_gain=np.array(dynamics.noise_gain, dtype=float),
         drift_gain=np.array(dynamics.drift_gain, dtype=float),
         noise_lag=float(dynamics.noise_lag),
-        speed=1 / (dynamics.capacitance * dynamics.width),
-        noise_speed=dynamics.noise_gain / (dynamics.capacitance * np.sqrt(dynamics.width)),
+        speed=padded(speed, precision),
+        noise_speed=padded(dynamics.noise_gain * speed * np.sqrt(dynamics.width), precision),
+        drift_speed=padded(dynamics.drift_gain * speed, precision),
         centre=neuron.centre,
         half_range=neuron.half_range,
         linear=neuron.linear,

@@ -4,8 +4,11 @@ With s = sin(theta) and r = cos(theta), a neuron obeys
 
     d theta / dt = force cos(theta) + noise - drift tan(theta)
 
-Alone, each term has a closed form: the force shifts v, the noise turns the point (r, s), and the extra drift
-shrinks s. A step applies them symmetrically, which is of order 2 and stable however near a rail the neuron
+The state is a pair (up, down) with up / down = exp(v), whose angle is half of theta. Alone, each term then has
+a short closed form: the force stretches one of the two and shrinks the other, the noise turns the pair, and the
+extra drift mixes their squares.
+
+A step applies them symmetrically, which is of order 2 and stable however near a rail the neuron
 is. The force is evaluated once a step, at a state that is forecast from the force of the step before.
 
 The steps divide the noise interval evenly, and a trace's samples are read off without taking a step. So
@@ -15,15 +18,16 @@ a run is the same however it is sampled, and its noise is the same at any step.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
+from scipy.special import expit
 
 from hoptank.circuit.values import Array
 from hoptank.sim.compiling import inlined, kernel
 from hoptank.sim.reference.kernels import lanes
-from hoptank.sim.reference.kernels.lanes import get, put
+from hoptank.sim.reference.kernels.lanes import band_of, get_band, height, put_band
 from hoptank.sim.reference.kernels.normals import GAUSSIANS_PER_WORD, draw_gaussians
 from hoptank.sim.reference.kernels.rows import schedule_at
-from hoptank.sim.reference.kernels.sphere import Block, Points, Span, find_forces, record
+from hoptank.sim.reference.kernels.sphere import Block, Span, find_forces, record
 from hoptank.sim.reference.tape import Tape
 
 # tanh of a quarter of the most that a step may shift v by. Nearer to 1, float32 would cancel to nothing.
@@ -45,6 +49,17 @@ class Steps(NamedTuple):
     interval: float
     per_interval: float
     lead: float
+
+
+class Odds(NamedTuple):
+    """A row of up and a row of down for each neuron. They add up to 1, and the smaller keeps the precision."""
+
+    up: NDArray[Any]
+    down: NDArray[Any]
+
+    @staticmethod
+    def at(v: Array, precision: DTypeLike) -> Odds:
+        return Odds(lanes.filled(expit(v), precision), lanes.filled(expit(-v), precision))
 
 
 class Sources(NamedTuple):
@@ -75,70 +90,79 @@ def integrate(tape: Tape, steps: Steps, block: Block, sources: Sources, span: Sp
     size, step = len(tape.width), steps.interval / steps.per_interval
     t, found_at = sources.clock[0], sources.clock[1]
     taken, k = int(t / step + _ROUNDING), place[0]
-    draw_gaussians(sources.keys, int(taken // steps.per_interval), sources.samples, size)
+    sample = int(taken // steps.per_interval)
+    draw_gaussians(sources.keys, sample, sources.samples, size)
     while k < len(times) and allowance:
         allowance -= 1
         end = (taken + 1) * step
         if found_at != t:
-            ahead = steps.lead * (end - t)
             # The first step has no earlier force to forecast from, so it goes round twice.
             for _ in range(2 if found_at < 0 else 1):
-                if ahead:
-                    _move(tape, steps, t, ahead, block, sources, block.trial)
-                find_forces(tape, (t + end) / 2, block.trial if ahead else block.state, block.rows)
+                _move(tape, steps, t, steps.lead * (end - t), block, sources, False)
+                find_forces(tape, (t + end) / 2, block.trial, block.rows)
             found_at = t
         if times[k] <= end:
-            _move(tape, steps, t, max(times[k] - t, 0.0), block, sources, block.trial)
+            _move(tape, steps, t, max(times[k] - t, 0.0), block, sources, False)
             record(tape, block.trial, block.rows, path, k)
             k += 1
         else:
-            _move(tape, steps, t, end - t, block, sources, block.state)
+            _move(tape, steps, t, end - t, block, sources, True)
             if tape.noise_lag:
                 _filter(sources, np.exp((t - end) / tape.noise_lag))
             t, taken = end, taken + 1
-            if taken % steps.per_interval == 0:
-                draw_gaussians(sources.keys, int(taken // steps.per_interval), sources.samples, size)
+            if taken >= (sample + 1) * steps.per_interval:
+                sample += 1
+                draw_gaussians(sources.keys, sample, sources.samples, size)
     sources.clock[0], sources.clock[1], place[0] = t, found_at, k
 
 
 @inlined
-def _move(tape: Tape, steps: Steps, t: float, h: float, block: Block, sources: Sources, to: Points) -> None:
+def _move(tape: Tape, steps: Steps, t: float, h: float, block: Block, sources: Sources, keep: bool) -> None:
     """The state after `h` under the forces last found: half of the force and noise, the drift, and the rest.
 
-    Rational forms stand for the sines and cosines. They scale (r, s) to a `length`, which is divided out at the end.
+    It becomes the block's state if `keep`, and otherwise its trial. Only the ratio of up to down matters,
+    so each part is free to scale the pair, and rational forms stand for the exponentials and the turns.
     """
-    size, rows = len(to.s), block.rows
+    state, trial, rows = block
+    size = len(state.up)
     diffusion = schedule_at(tape, 0, t + h / 2) / tape.half_range
     spread = h / 4 * np.sqrt(2 * diffusion / steps.interval)
     # The share of a filter's present output in its mean over the step.
     lags = h / tape.noise_lag if tape.noise_lag else 0.0
     memory = -np.expm1(-lags) / lags if lags else 0.0
-    for i in range(size):
-        shift = h / 4 * tape.speed[i] * get(rows, len(rows) - size + i)
-        shift = lanes.least(lanes.most(shift, -_MAX_SHIFT), _MAX_SHIFT)
-        cosh, sinh, one = 1.0 + shift * shift, shift + shift, 1.0 - shift * shift
-        noise = get(sources.samples, i)
-        if memory:
-            noise = noise + memory * (get(sources.filtered, i) - noise)
-        turn = spread * tape.noise_speed[i] * noise
-        cos, sin, stretch = 1.0 - turn * turn, turn + turn, 1.0 + turn * turn
-        drift = h * diffusion * tape.speed[i] * tape.drift_gain[i]
-        # The drift divides s by exp(drift). Here r and the length grow by that instead.
-        growth = 1 + drift * (1 + drift / 2)
+    for i in range(0, size, height(rows)):
+        up, down = get_band(state.up, i), get_band(state.down, i)
+        if h:
+            shift = h / 4 * band_of(rows, tape.speed, i) * get_band(rows, len(rows) - size + i)
+            shift = lanes.least(lanes.most(shift, -_MAX_SHIFT), _MAX_SHIFT)
+            noise = get_band(sources.samples, i)
+            if memory:
+                noise = noise + memory * (get_band(sources.filtered, i) - noise)
+            turn = spread * band_of(rows, tape.noise_speed, i) * noise
+            drift = h / 2 * diffusion * band_of(rows, tape.drift_speed, i)
 
-        s, r = get(block.state.s, i), get(block.state.r, i)
-        s, r, length = cosh * s + sinh, one * r, cosh + sinh * s
-        s, r = cos * s + sin * r, cos * r - sin * s
-        r = lanes.sqrt(growth**2 * r * r + (growth**2 - 1) * s * s)
-        s, r = cos * s + sin * r, cos * r - sin * s
-        s, r = cosh * s + sinh * (growth * length * stretch * stretch), one * lanes.magnitude(r)
-        scale = 1.0 / lanes.sqrt(s * s + r * r)
-        put(to.s, i, s * scale)
-        put(to.r, i, r * scale)
+            up, down = up + shift * up, down - shift * down
+            up, down = up + turn * down, down - turn * up
+            # The drift divides s by exp(2 drift), which is to add the same amount to both squares.
+            added = (drift + drift * drift) * (up * up + down * down)
+            up, down = up * up + added, down * down + added
+            # These are in the ratio of the two squares' roots, and take only one root to find.
+            mean = lanes.sqrt(up * down)
+            up, down = up + mean, down + mean
+            up, down = up + turn * down, down - turn * up
+            up, down = lanes.magnitude(up + shift * up), lanes.magnitude(down - shift * down)
+        if keep:
+            scale = 1.0 / (up + down)
+            put_band(state.up, i, up * scale)
+            put_band(state.down, i, down * scale)
+        else:
+            scale = 1.0 / (up * up + down * down)
+            put_band(trial.s, i, (up + down) * (up - down) * scale)
+            put_band(trial.r, i, (up + up) * down * scale)
 
 
 @inlined
 def _filter(sources: Sources, kept: float) -> None:
-    for i in range(len(sources.samples)):
-        held = get(sources.samples, i)
-        put(sources.filtered, i, held + kept * (get(sources.filtered, i) - held))
+    for i in range(0, len(sources.samples), height(sources.samples)):
+        held = get_band(sources.samples, i)
+        put_band(sources.filtered, i, held + kept * (get_band(sources.filtered, i) - held))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hoptank.sim.compiling import inlined, kernel
 from hoptank.sim.reference.kernels import lanes
-from hoptank.sim.reference.kernels.lanes import get, put
+from hoptank.sim.reference.kernels.lanes import band_of, get_band, height, put_band
 from hoptank.sim.reference.kernels.normals import PER_WORD, draw, normal
 from hoptank.sim.reference.kernels.rows import schedule_at
 from hoptank.sim.reference.kernels.sphere import Block, Points, Span, find_forces, record
@@ -64,37 +64,38 @@ def integrate(tape: Tape, step: float, block: Block, noise: Generators, span: Sp
 def _shift(tape: Tape, h: float, block: Block, to: Points) -> None:
     """Shift v by the force over `h`, through the addition theorems of tanh and sech."""
     size, rows = len(to.s), block.rows
-    for i in range(size):
-        shift = h * tape.speed[i] * get(rows, len(rows) - size + i)
+    for i in range(0, size, height(rows)):
+        shift = h * band_of(rows, tape.speed, i) * get_band(rows, len(rows) - size + i)
         shift = lanes.least(lanes.most(shift, -_MAX_SHIFT), _MAX_SHIFT)
         sinh = shift * (1.0 + (1 / 6) * shift * shift)
         cosh = lanes.sqrt(1.0 + sinh * sinh)
-        s = get(block.state.s, i)
+        s = get_band(block.state.s, i)
         shrink = 1.0 / (cosh + s * sinh)
-        put(to.s, i, (s * cosh + sinh) * shrink)
-        put(to.r, i, get(block.state.r, i) * shrink)
+        put_band(to.s, i, (s * cosh + sinh) * shrink)
+        put_band(to.r, i, get_band(block.state.r, i) * shrink)
 
 
 @inlined
 def _diffuse(tape: Tape, t: float, h: float, state: Points, noise: Generators) -> None:
     """A Gaussian step in the sphere's tangent plane, projected back stereographically."""
-    size = len(state.s)
-    draw(noise.counters, noise.picks, 2 * size)
+    size, picks = len(state.s), noise.picks
+    draw(noise.counters, picks, 2 * size)
     spread = 2 * schedule_at(tape, 0, t) * h / tape.half_range
-    for i in range(size):
-        variance = spread * tape.speed[i]
+    for i in range(0, size, height(picks)):
         # The projection shortens a step; this restores the heat kernel's moments to second order.
-        stretch = 1 + variance / 2
+        stretch = 1 + spread / 2 * band_of(picks, tape.speed, i)
         # The noise moves the point along its meridian, and the extra drift is the effect of moving across it.
-        along = tape.noise_speed[i] * np.sqrt(spread * stretch) * normal(get(noise.picks, i))
-        across = normal(get(noise.picks, size + i))
-        across2 = tape.drift_gain[i] * variance * stretch * across * across
+        along = (
+            band_of(picks, tape.noise_speed, i) * lanes.sqrt(spread * stretch) * normal(get_band(picks, i))
+        )
+        across = normal(get_band(picks, size + i))
+        across2 = band_of(picks, tape.drift_speed, i) * spread * stretch * across * across
         quarter = 0.25 * (along * along + across2)
         keep, scale = 1.0 - quarter, 1.0 / (1.0 + quarter)
-        s, r = get(state.s, i), get(state.r, i)
+        s, r = get_band(state.s, i), get_band(state.r, i)
         s, r = keep * s + along * r, keep * r - along * s
         r2 = r * r + across2
         # A step of Newton's iteration towards unit length stops rounding errors from building up.
         scale = scale * (1.5 - 0.5 * scale * scale * (s * s + r2))
-        put(state.s, i, s * scale)
-        put(state.r, i, lanes.sqrt(r2) * scale)
+        put_band(state.s, i, s * scale)
+        put_band(state.r, i, lanes.sqrt(r2) * scale)

@@ -3,6 +3,10 @@
 An array made by `zeros` has a record a row, and its type tells the compiler how many runs that holds.
 `get` and `put` move a row to and from a `Lanes` value, on which + - * / and the functions below act for
 every run at once. A kernel is thus written as if for one run, and compiled for each width that it meets.
+
+A single run would leave all but one lane idle, so loops over neurons go by *bands*. For a single run, a band
+is as many rows as fill a cache line. Otherwise it is one row. The last band may overhang the rows that are
+wanted, so every array that is read or written in bands comes from `zeros`, which leaves room.
 """
 
 import operator
@@ -14,19 +18,35 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-_FLAGS = ("contract", "arcp", "nsz")
+_FLAGS = ("contract", "nsz")
 _CACHE_LINE = 64
 
 
 def zeros(count: int, width: int, precision: DTypeLike) -> NDArray[Any]:
     """`count` rows of `width` runs. `rows[i].run[k]`, or `rows["run"]` outside a kernel, reaches one value."""
     record = np.dtype([("run", precision, (width,))], align=True)
-    memory = np.zeros(count * record.itemsize + _CACHE_LINE, np.uint8)
+    memory = np.zeros(count * record.itemsize + 2 * _CACHE_LINE, np.uint8)
     # A row that straddled cache lines would take twice the loads.
     skip = -memory.ctypes.data % _CACHE_LINE
     return memory[skip : skip + count * record.itemsize].view(record)
+
+
+def filled(values: NDArray[Any], precision: DTypeLike) -> NDArray[Any]:
+    """Rows that hold `values`, shape (rows, runs)."""
+    rows = zeros(len(values), values.shape[1], precision)
+    rows["run"] = values
+    return rows
+
+
+def padded(values: ArrayLike, precision: DTypeLike) -> NDArray[Any]:
+    """A flat copy of `values`, for `band_of` to read."""
+    return filled(np.reshape(values, (-1, 1)), precision).view(precision)
+
+
+def rows_in_band(width: int, precision: DTypeLike) -> int:
+    return _CACHE_LINE // np.dtype(precision).itemsize if width == 1 else 1
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -38,8 +58,22 @@ class Lanes(types.Type):  # type: ignore[misc]
 
     @staticmethod
     def of(rows: Any) -> Lanes:
+        """The type of one of these rows. A plain array's rows have one lane, and `Lanes` stand for themselves."""
+        if isinstance(rows, Lanes):
+            return rows
+        if isinstance(rows.dtype, types.Float):
+            return Lanes(rows.dtype, 1)
         field = rows.dtype.typeof("run")
         return Lanes(field.dtype, field.shape[0])
+
+    @property
+    def height(self) -> int:
+        """How many such rows make a band."""
+        return rows_in_band(self.width, self.scalar.name)
+
+    @property
+    def band(self) -> Lanes:
+        return Lanes(self.scalar, self.width * self.height)
 
 
 @register_model(Lanes)
@@ -49,34 +83,59 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, lanes, ir.VectorType(scalar, lanes.width))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    rows = context.make_array(signature.args[0])(context, builder, arguments[0])
-    first = builder.bitcast(rows.data, context.get_value_type(Lanes.of(signature.args[0])).as_pointer())
-    return builder.gep(first, [context.cast(builder, arguments[1], signature.args[1], types.intp)])
+def _address(context: Any, builder: Any, kinds: Any, values: Any, lanes: Lanes) -> Any:
+    """Where `lanes` start, given an array and an index."""
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    stride = context.get_abi_sizeof(context.get_data_type(kinds[0].dtype))
+    offset = builder.mul(context.cast(builder, values[1], kinds[1], types.intp), cgutils.intp_t(stride))
+    start = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    return builder.bitcast(start, context.get_value_type(lanes).as_pointer())
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
-    """A value as `lanes`. A number is rounded to their precision and repeated."""
-    if isinstance(kind, Lanes):
+    """A value as `lanes`. A number is rounded to their precision and repeated, and so is a single lane."""
+    if kind == lanes:
         return value
-    blank = ir.Constant(context.get_value_type(lanes), None)
-    first = builder.insert_element(blank, context.cast(builder, value, kind, lanes.scalar), ir.IntType(32)(0))
-    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(ir.IntType(32), lanes.width), None))
+    if not isinstance(kind, Lanes):
+        blank = ir.Constant(context.get_value_type(lanes), None)
+        value = builder.insert_element(
+            blank, context.cast(builder, value, kind, lanes.scalar), cgutils.int32_t(0)
+        )
+    return builder.shuffle_vector(
+        value, value, ir.Constant(ir.VectorType(cgutils.int32_t, lanes.width), None)
+    )
 
 
-def _get(typing: Any, rows: Any, index: Any) -> Any:
+def _accessors(shape: Callable[[Any], Lanes]) -> tuple[Any, Any]:
+    def get(typing: Any, rows: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.load(_address(context, builder, signature.args, arguments, shape(rows)), align=4)
+
+        return shape(rows)(rows, index), emit
+
+    def put(typing: Any, rows: Any, index: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            vector = _spread(context, builder, arguments[2], value, shape(rows))
+            builder.store(vector, _address(context, builder, signature.args, arguments, shape(rows)), align=4)
+
+        return types.void(rows, index, value), emit
+
+    return intrinsic(get), intrinsic(put)
+
+
+def _band_of(typing: Any, rows: Any, values: Any, index: Any) -> Any:
+    row = Lanes.of(rows)
+    read = Lanes(values.dtype, row.height)
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        vector = builder.load(_address(context, builder, signature.args[1:], arguments[1:], read), align=4)
+        return _spread(context, builder, vector, read, row.band)
 
-    return Lanes.of(rows)(rows, index), emit
+    return row.band(rows, values, index), emit
 
 
-def _put(typing: Any, rows: Any, index: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = _spread(context, builder, arguments[2], value, Lanes.of(rows))
-        builder.store(vector, _address(context, builder, signature, arguments), align=4)
-
-    return types.void(rows, index, value), emit
+def _height(typing: Any, rows: Any) -> Any:
+    return types.intp(rows), lambda *_: cgutils.intp_t(Lanes.of(rows).height)
 
 
 def _like(typing: Any, rows: Any, value: Any) -> Any:
@@ -84,6 +143,18 @@ def _like(typing: Any, rows: Any, value: Any) -> Any:
         return _spread(context, builder, arguments[1], value, Lanes.of(rows))
 
     return Lanes.of(rows)(rows, value), emit
+
+
+def _by_width(typing: Any, rows: Any, single: Any, several: Any) -> Any:
+    chosen = single if Lanes.of(rows).width == 1 else several
+    return chosen(rows, single, several), lambda context, *_: context.get_dummy_value()
+
+
+def _widest(a: Any, b: Any) -> Any:
+    """The type of a result, or None if neither operand is `Lanes`."""
+    return max(
+        (each for each in (a, b) if isinstance(each, Lanes)), key=lambda each: each.width, default=None
+    )
 
 
 def _emitter(instruction: Callable[..., Any]) -> Callable[..., Any]:
@@ -97,7 +168,7 @@ def _emitter(instruction: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _binary(instruction: Callable[[Any, Any, Any], Any]) -> Any:
-    return intrinsic(lambda typing, a, b: ((a if isinstance(a, Lanes) else b)(a, b), _emitter(instruction)))
+    return intrinsic(lambda typing, a, b: (_widest(a, b)(a, b), _emitter(instruction)))
 
 
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
@@ -115,17 +186,21 @@ def _unary(name: str) -> Any:
 
 
 def _operator(symbol: Any, instruction: str) -> None:
-    def result(a: Any, b: Any) -> Lanes | None:
-        return next((each for each in (a, b) if isinstance(each, Lanes)), None)
-
     emit = _emitter(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FLAGS))
-    type_callable(symbol)(lambda context: result)
+    type_callable(symbol)(lambda context: _widest)
     for operands in ((Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)):
         lower_builtin(symbol, *operands)(emit)
 
 
-#: get(rows, i), put(rows, i, value), and like(rows, number): that number for each of the rows' runs.
-get, put, like = intrinsic(_get), intrinsic(_put), intrinsic(_like)
+#: get(rows, i) and put(rows, i, value) move row i. The other two move the band that starts there.
+get, put = _accessors(Lanes.of)
+get_band, put_band = _accessors(lambda rows: Lanes.of(rows).band)
+#: height(rows) counts the rows in a band. band_of(rows, values, i) gives them values[i], values[i + 1] and so on.
+height, band_of = intrinsic(_height), intrinsic(_band_of)
+#: like(rows, number) is that number for each of the rows' runs.
+like = intrinsic(_like)
+#: by_width(rows, f, g) is the function f for a single run, and otherwise g. Only that one is compiled.
+by_width = intrinsic(_by_width)
 sqrt, log, magnitude = _unary("sqrt"), _unary("log"), _unary("fabs")
 copysign = _binary(lambda builder, a, b: _call(builder, "copysign", a, b))
 least = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from hoptank.sim.compiling import helper, inlined
 from hoptank.sim.reference import tape as ops
-from hoptank.sim.reference.kernels.lanes import get, least, like, put
+from hoptank.sim.reference.kernels.lanes import by_width, get, least, like, put, put_band
 from hoptank.sim.reference.tape import Tape
 from hoptank.sim.reference.tiles import Tiles
 
@@ -30,36 +30,53 @@ def schedule_at(tape: Tape, schedule: int, t: float) -> float:
 def evaluate(tape: Tape, t: float, rows: NDArray[Any]) -> None:
     """Fill in `rows` from the outputs at its top, and from any inputs."""
     source, weight, first = tape.source, tape.weight, len(tape.width)
-    for k, operation in enumerate(tape.operation):
-        entry, stop = np.uint64(tape.start[k]), np.uint64(tape.start[k + 1])
+    for k in tape.untiled:
+        operation, entry, stop = tape.operation[k], np.uint64(tape.start[k]), np.uint64(tape.start[k + _ONE])
         if operation == ops.PRODUCT:
             put(rows, first + k, get(rows, source[entry]) * get(rows, source[entry + _ONE]))
         elif operation == ops.CONTROL:
             put(rows, first + k, schedule_at(tape, int(tape.bias[k]), t))
         elif operation != ops.INPUT:
-            # Two sums, so that each multiply-add needn't wait for the one before.
-            even, odd = like(rows, tape.bias[k]), like(rows, 0.0)
-            while entry + _ONE < stop:
-                even = even + weight[entry] * get(rows, source[entry])
-                odd = odd + weight[entry + _ONE] * get(rows, source[entry + _ONE])
-                entry += _ONE + _ONE
-            if entry < stop:
-                even = even + weight[entry] * get(rows, source[entry])
-            put(rows, first + k, least(even + odd, 0.0) if operation == ops.RECTIFY else even + odd)
+            total = _sum(like(rows, tape.bias[k]), weight, source, entry, stop, rows)
+            put(rows, first + k, least(total, 0.0) if operation == ops.RECTIFY else total)
             if operation > ops.RECTIFY:
                 runs = rows[first + k].run
                 for run in range(len(runs)):
                     runs[run] = _apply(operation, float(runs[run]))
-    _add_tiles(tape.tiles, rows[len(rows) - first :], rows)
+    by_width(rows, _tiles_for_one, _tiles_for_several)(tape.tiles, rows[len(rows) - first :], rows)
 
 
 @inlined
-def _add_tiles(tiles: Tiles, force: NDArray[Any], rows: NDArray[Any]) -> None:
+def _sum(
+    even: Any, weight: NDArray[Any], source: NDArray[np.uint32], entry: Any, stop: Any, rows: NDArray[Any]
+) -> Any:
+    """`even` plus the weighted sources, in two sums so that each multiply-add needn't wait for the one before."""
+    odd = like(even, 0.0)
+    while entry + _ONE < stop:
+        even = even + get(weight, entry) * get(rows, source[entry])
+        odd = odd + get(weight, entry + _ONE) * get(rows, source[entry + _ONE])
+        entry += _ONE + _ONE
+    if entry < stop:
+        even = even + get(weight, entry) * get(rows, source[entry])
+    return even + odd
+
+
+@inlined
+def _tiles_for_one(tiles: Tiles, force: NDArray[Any], rows: NDArray[Any]) -> None:
+    """Each tile is a band, with a lane for each of its rows."""
     for k in range(len(tiles.targets)):
-        to = tiles.targets[k]
-        a, b, c, d = get(force, to[0]), get(force, to[1]), get(force, to[2]), get(force, to[3])
+        entry, stop = np.uint64(tiles.start[k]), np.uint64(tiles.start[k + 1])
+        total = _sum(get(tiles.bias, k), tiles.weight, tiles.source, entry, stop, rows)
+        put_band(force, tiles.targets[k, 0], total)
+
+
+@inlined
+def _tiles_for_several(tiles: Tiles, force: NDArray[Any], rows: NDArray[Any]) -> None:
+    for k in range(len(tiles.targets)):
+        to, bias = tiles.targets[k], tiles.bias[k].run
+        a, b, c, d = like(rows, bias[0]), like(rows, bias[1]), like(rows, bias[2]), like(rows, bias[3])
         for entry in range(np.uint64(tiles.start[k]), np.uint64(tiles.start[k + 1])):
-            x, weight = get(rows, tiles.source[entry]), tiles.weight[entry]
+            x, weight = get(rows, tiles.source[entry]), tiles.weight[entry].run
             a, b, c, d = a + weight[0] * x, b + weight[1] * x, c + weight[2] * x, d + weight[3] * x
         put(force, to[0], a)
         put(force, to[1], b)

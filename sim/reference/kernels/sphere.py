@@ -4,15 +4,16 @@ Each neuron is a point (r, s) on a unit circle, with s = tanh(v) and r = sech(v)
 to 1 and r keeps the precision.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from hoptank.circuit.values import Array, Indices
 from hoptank.sim.compiling import inlined
 from hoptank.sim.reference.kernels import lanes
-from hoptank.sim.reference.kernels.lanes import get, put
+from hoptank.sim.reference.kernels.lanes import get, get_band, height, put, put_band
 from hoptank.sim.reference.kernels.rows import evaluate
 from hoptank.sim.reference.tape import Tape
 
@@ -25,6 +26,10 @@ class Points(NamedTuple):
 
     s: NDArray[Any]
     r: NDArray[Any]
+
+    @staticmethod
+    def at(v: Array, precision: DTypeLike) -> Points:
+        return Points(lanes.filled(np.tanh(v), precision), lanes.filled(1 / np.cosh(v), precision))
 
 
 class Span(NamedTuple):
@@ -42,31 +47,32 @@ class Block(NamedTuple):
     """The state and work space of up to `WIDTH` runs.
 
     Attributes:
+        state: in the kernel's own coordinates.
         trial: a state part of the way through a step.
         rows: the tape's rows, which end with the force on each neuron.
     """
 
-    state: Points
+    state: Any
     trial: Points
     rows: NDArray[Any]
 
     @staticmethod
-    def at(tape: Tape, u: Array, width: int) -> Block:
+    def at(tape: Tape, u: Array, coordinates: Callable[[Array, DTypeLike], Any]) -> Block:
         """Runs that start from `u`, shape (runs, neurons). Spare lanes repeat them."""
-        size, precision = len(tape.width), tape.weight.dtype
-        s, r, trial_s, trial_r = (lanes.zeros(size, width, precision) for _ in range(4))
-        v = np.resize((u - tape.offset) / tape.width, (width, size)).T.clip(-40, 40)
-        s["run"], r["run"] = np.tanh(v), 1 / np.cosh(v)
-        return Block(Points(s, r), Points(trial_s, trial_r), lanes.zeros(tape.rows, width, precision))
+        precision = tape.weight.dtype
+        v = np.resize((u - tape.offset) / tape.width, (tape.runs, len(tape.width))).T.clip(-40, 40)
+        return Block(
+            coordinates(v, precision), Points.at(v, precision), lanes.zeros(tape.rows, tape.runs, precision)
+        )
 
 
 @inlined
 def find_forces(tape: Tape, t: float, points: Points, rows: NDArray[Any]) -> None:
     """Run the tape on the outputs of `points`."""
-    for i in range(len(points.s)):
-        put(rows, i, tape.centre + tape.half_range * get(points.s, i))
-        if tape.first_input:
-            put(rows, tape.first_input + i, _input(tape, i, points))
+    for i in range(0, len(points.s), height(rows)):
+        put_band(rows, i, tape.centre + tape.half_range * get_band(points.s, i))
+    for i in range(len(points.s) if tape.first_input else 0):
+        put(rows, tape.first_input + i, _input(tape, i, points))
     evaluate(tape, t, rows)
 
 
