@@ -27,13 +27,15 @@ from hoptank.sim.reference.kernels import lanes
 from hoptank.sim.reference.kernels.lanes import band_of, get_band, height, put_band
 from hoptank.sim.reference.kernels.normals import GAUSSIANS_PER_WORD, draw_gaussians
 from hoptank.sim.reference.kernels.rows import schedule_at
-from hoptank.sim.reference.kernels.sphere import Block, Span, find_forces, record
+from hoptank.sim.reference.kernels.sphere import Block, Span, find_forces, put_outputs, record
 from hoptank.sim.reference.tape import Tape
 
 # tanh of a quarter of the most that a step may shift v by. Nearer to 1, float32 would cancel to nothing.
 _MAX_SHIFT = 0.8
 # Times that differ by less than this share of a step are the same.
 _ROUNDING = 1e-5
+# A move gives the block's next state, the outputs to find forces from, or a trial state to record.
+_STEP, _FORECAST, _SAMPLE = range(3)
 
 
 class Steps(NamedTuple):
@@ -52,7 +54,7 @@ class Steps(NamedTuple):
 
 
 class Odds(NamedTuple):
-    """A row of up and a row of down for each neuron. They add up to 1, and the smaller keeps the precision."""
+    """A row of up and a row of down for each neuron. Near a rail, the smaller keeps the precision."""
 
     up: NDArray[Any]
     down: NDArray[Any]
@@ -98,15 +100,15 @@ def integrate(tape: Tape, steps: Steps, block: Block, sources: Sources, span: Sp
         if found_at != t:
             # The first step has no earlier force to forecast from, so it goes round twice.
             for _ in range(2 if found_at < 0 else 1):
-                _move(tape, steps, t, steps.lead * (end - t), block, sources, False)
+                _move(tape, steps, t, steps.lead * (end - t), block, sources, _FORECAST)
                 find_forces(tape, (t + end) / 2, block.trial, block.rows)
             found_at = t
         if times[k] <= end:
-            _move(tape, steps, t, max(times[k] - t, 0.0), block, sources, False)
+            _move(tape, steps, t, max(times[k] - t, 0.0), block, sources, _SAMPLE)
             record(tape, block.trial, block.rows, path, k)
             k += 1
         else:
-            _move(tape, steps, t, end - t, block, sources, True)
+            _move(tape, steps, t, end - t, block, sources, _STEP)
             if tape.noise_lag:
                 _filter(sources, np.exp((t - end) / tape.noise_lag))
             t, taken = end, taken + 1
@@ -117,11 +119,11 @@ def integrate(tape: Tape, steps: Steps, block: Block, sources: Sources, span: Sp
 
 
 @inlined
-def _move(tape: Tape, steps: Steps, t: float, h: float, block: Block, sources: Sources, keep: bool) -> None:
+def _move(tape: Tape, steps: Steps, t: float, h: float, block: Block, sources: Sources, purpose: int) -> None:
     """The state after `h` under the forces last found: half of the force and noise, the drift, and the rest.
 
-    It becomes the block's state if `keep`, and otherwise its trial. Only the ratio of up to down matters,
-    so each part is free to scale the pair, and rational forms stand for the exponentials and the turns.
+    Only the ratio of up to down matters, so each part is free to scale the pair, and rational forms
+    stand for the exponentials and the turns.
     """
     state, trial, rows = block
     size = len(state.up)
@@ -132,7 +134,7 @@ def _move(tape: Tape, steps: Steps, t: float, h: float, block: Block, sources: S
     memory = -np.expm1(-lags) / lags if lags else 0.0
     for i in range(0, size, height(rows)):
         up, down = get_band(state.up, i), get_band(state.down, i)
-        if h:
+        if h or purpose == _STEP:
             shift = h / 4 * band_of(rows, tape.speed, i) * get_band(rows, len(rows) - size + i)
             shift = lanes.least(lanes.most(shift, -_MAX_SHIFT), _MAX_SHIFT)
             noise = get_band(sources.samples, i)
@@ -146,19 +148,24 @@ def _move(tape: Tape, steps: Steps, t: float, h: float, block: Block, sources: S
             # The drift divides s by exp(2 drift), which is to add the same amount to both squares.
             added = (drift + drift * drift) * (up * up + down * down)
             up, down = up * up + added, down * down + added
+            # This keeps the state's size near 1. Found so early, it takes no longer than the root beside it.
+            scale = 1.0 / (up + down)
             # These are in the ratio of the two squares' roots, and take only one root to find.
             mean = lanes.sqrt(up * down)
             up, down = up + mean, down + mean
             up, down = up + turn * down, down - turn * up
-            up, down = lanes.magnitude(up + shift * up), lanes.magnitude(down - shift * down)
-        if keep:
-            scale = 1.0 / (up + down)
-            put_band(state.up, i, up * scale)
-            put_band(state.down, i, down * scale)
-        else:
-            scale = 1.0 / (up * up + down * down)
-            put_band(trial.s, i, (up + down) * (up - down) * scale)
-            put_band(trial.r, i, (up + up) * down * scale)
+            if purpose == _STEP:
+                put_band(state.up, i, lanes.magnitude(up * (scale + shift * scale)))
+                put_band(state.down, i, lanes.magnitude(down * (scale - shift * scale)))
+                continue
+            up, down = up + shift * up, down - shift * down
+        scale = 1.0 / (up * up + down * down)
+        s = (up + down) * (up - down) * scale
+        if purpose == _FORECAST:
+            put_outputs(tape, rows, i, s)
+        if purpose == _SAMPLE or tape.first_input:
+            put_band(trial.s, i, s)
+            put_band(trial.r, i, lanes.magnitude((up + up) * down) * scale)
 
 
 @inlined

@@ -17,7 +17,7 @@ from hoptank.sim.reference.kernels import lanes
 from hoptank.sim.reference.kernels.lanes import band_of, get_band, height, put_band
 from hoptank.sim.reference.kernels.normals import PER_WORD, draw, normal
 from hoptank.sim.reference.kernels.rows import schedule_at
-from hoptank.sim.reference.kernels.sphere import Block, Points, Span, find_forces, record
+from hoptank.sim.reference.kernels.sphere import Block, Points, Span, find_forces, put_outputs, record
 from hoptank.sim.reference.tape import Tape
 
 # A step shifts v by at most this. Beyond it, cosh - sinh would cancel to nothing in float32.
@@ -51,7 +51,7 @@ def integrate(tape: Tape, step: float, block: Block, noise: Generators, span: Sp
             t = times[k - 1] + j * h
             # The two half steps of noise that meet between steps are taken as one.
             before, after = h / 2 if j > 0 else 0.0, h / 2 if j < steps else 0.0
-            _diffuse(tape, t + (after - before) / 2, before + after, block.state, noise)
+            _diffuse(tape, t + (after - before) / 2, before + after, block, noise)
             # The midpoint rule: a half step to the middle, then a whole one with the force from there.
             for whole in range(2 if j < steps else 0):
                 find_forces(tape, t + whole * h / 2, block.trial if whole else block.state, block.rows)
@@ -71,14 +71,17 @@ def _shift(tape: Tape, h: float, block: Block, to: Points) -> None:
         cosh = lanes.sqrt(1.0 + sinh * sinh)
         s = get_band(block.state.s, i)
         shrink = 1.0 / (cosh + s * sinh)
-        put_band(to.s, i, (s * cosh + sinh) * shrink)
+        s = (s * cosh + sinh) * shrink
+        put_band(to.s, i, s)
+        put_outputs(tape, rows, i, s)
         put_band(to.r, i, get_band(block.state.r, i) * shrink)
 
 
 @inlined
-def _diffuse(tape: Tape, t: float, h: float, state: Points, noise: Generators) -> None:
+def _diffuse(tape: Tape, t: float, h: float, block: Block, noise: Generators) -> None:
     """A Gaussian step in the sphere's tangent plane, projected back stereographically."""
-    size, picks = len(state.s), noise.picks
+    state, picks = block.state, noise.picks
+    size = len(state.s)
     draw(noise.counters, picks, 2 * size)
     spread = 2 * schedule_at(tape, 0, t) * h / tape.half_range
     for i in range(0, size, height(picks)):
@@ -98,4 +101,5 @@ def _diffuse(tape: Tape, t: float, h: float, state: Points, noise: Generators) -
         # A step of Newton's iteration towards unit length stops rounding errors from building up.
         scale = scale * (1.5 - 0.5 * scale * scale * (s * s + r2))
         put_band(state.s, i, s * scale)
+        put_outputs(tape, block.rows, i, s * scale)
         put_band(state.r, i, lanes.sqrt(r2) * scale)

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from hoptank.circuit.values import Array, Indices
 from hoptank.sim.compiling import inlined
 from hoptank.sim.reference.kernels import lanes
-from hoptank.sim.reference.kernels.lanes import get, get_band, height, put, put_band
+from hoptank.sim.reference.kernels.lanes import get, put, put_band
 from hoptank.sim.reference.kernels.rows import evaluate
 from hoptank.sim.reference.tape import Tape
 
@@ -67,10 +67,14 @@ class Block(NamedTuple):
 
 
 @inlined
+def put_outputs(tape: Tape, rows: NDArray[Any], i: int, s: Any) -> None:
+    """Write the band of outputs that starts at neuron i. The last band's overhang may spoil the forces."""
+    put_band(rows, i, tape.centre + tape.half_range * s)
+
+
+@inlined
 def find_forces(tape: Tape, t: float, points: Points, rows: NDArray[Any]) -> None:
-    """Run the tape on the outputs of `points`."""
-    for i in range(0, len(points.s), height(rows)):
-        put_band(rows, i, tape.centre + tape.half_range * get_band(points.s, i))
+    """Run the tape on the outputs that are in `rows`. `points` are read only if the tape needs u."""
     for i in range(len(points.s) if tape.first_input else 0):
         put(rows, tape.first_input + i, _input(tape, i, points))
     evaluate(tape, t, rows)
