@@ -4,12 +4,12 @@ With s = sin(theta) and r = cos(theta), a neuron obeys
 
     d theta / dt = force cos(theta) + noise - drift tan(theta)
 
-The state is a pair (up, down) with up / down = exp(v), whose angle is half of theta. Alone, each term then has
-a short closed form: the force stretches one of the two and shrinks the other, the noise turns the pair, and the
-extra drift mixes their squares.
+The state is a pair (up, down) with up / down = exp(v), which turns half as fast as theta. Alone, each term then
+has a short closed form: the force stretches one of the two and shrinks the other, the noise turns the pair, and
+the extra drift mixes their squares. In float32, a push that would move v by less than about 2e-7 is lost.
 
-A step applies them symmetrically, which is of order 2 and stable however near a rail the neuron
-is. The force is evaluated once a step, at a state that is forecast from the force of the step before.
+A step applies the terms symmetrically, which is of order 2 and stable however near a rail the neuron is.
+The force is evaluated once a step, at a state that is forecast from the force of the step before.
 
 The steps divide the noise interval evenly, and a trace's samples are read off without taking a step. So
 a run is the same however it is sampled, and its noise is the same at any step.
@@ -145,9 +145,9 @@ def _move(tape: Tape, steps: Steps, t: float, h: float, block: Block, sources: S
 
             up, down = up + shift * up, down - shift * down
             up, down = up + turn * down, down - turn * up
-            # The drift divides s by exp(2 drift), which is to add the same amount to both squares.
-            added = (drift + drift * drift) * (up * up + down * down)
-            up, down = up * up + added, down * down + added
+            # To divide s by exp(2 drift), each square gains a share tanh(drift) of the other.
+            share = (drift + drift * drift) / (1.0 + drift + drift * drift)
+            up, down = up * up + share * (down * down), down * down + share * (up * up)
             # This keeps the state's size near 1. Found so early, it takes no longer than the root beside it.
             scale = 1.0 / (up + down)
             # These are in the ratio of the two squares' roots, and take only one root to find.
@@ -159,13 +159,13 @@ def _move(tape: Tape, steps: Steps, t: float, h: float, block: Block, sources: S
                 put_band(state.down, i, lanes.magnitude(down * (scale - shift * scale)))
                 continue
             up, down = up + shift * up, down - shift * down
-        scale = 1.0 / (up * up + down * down)
-        s = (up + down) * (up - down) * scale
+        length = up * up + down * down
+        s = (up + down) * (up - down) / length
         if purpose == _FORECAST:
             put_outputs(tape, rows, i, s)
         if purpose == _SAMPLE or tape.first_input:
             put_band(trial.s, i, s)
-            put_band(trial.r, i, lanes.magnitude((up + up) * down) * scale)
+            put_band(trial.r, i, lanes.magnitude((up + up) * down) / length)
 
 
 @inlined

@@ -139,6 +139,18 @@ def test_a_run_depends_on_neither_the_cores_nor_the_ensembles_size(mode, monkeyp
     assert len(np.unique(finals(2, 100), axis=0)) == 100
 
 
+@pytest.mark.parametrize("mode", ["sample", "search"])
+@pytest.mark.parametrize("size", [1, 7, 16, 17, 70])
+def test_a_single_run_is_the_first_of_an_ensemble_but_for_rounding(size, mode):
+    """One has neurons in its lanes and the other has runs. The first 20 neurons are dense, and the rest sparse."""
+    coupling, bias = random_weights(size, seed=size)
+    i, j = np.indices(coupling.shape)
+    energy = ht.Quadratic(coupling * ((np.maximum(i, j) < 20) | (i + j == size)), bias)
+    design = ht.Design(energy, anneal=ht.Anneal(duration=2, temperature=0.1, mode=mode))
+    alone, among = (ht.run(design, engine="reference", runs=runs, samples=9).x[0] for runs in (1, 3))
+    assert np.abs(alone - among).max() < (1e-5 if mode == "search" else 1e-12)
+
+
 def test_random_steps_have_the_normal_laws_moments():
     values = normals.normal(np.arange(4096.0))
     assert [np.mean(values**k) for k in range(1, 6)] == pytest.approx([0, 1, 0, 3, 0], abs=1e-6)
