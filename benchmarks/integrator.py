@@ -1,5 +1,7 @@
 """A search's integrator against the same equation in JAX: one core, float32, held noise."""
 
+from functools import partial
+
 import numpy as np
 from jax_peer import contenders
 from measure import instance, on_one_core, show, timed
@@ -8,6 +10,8 @@ from scipy import sparse
 import hoptank as ht
 
 TEMPERATURE, STEP, STEPS_A_SAMPLE = 0.2, 0.02, 5
+# The contenders take turns, so that a busy spell slows them alike. Forms this many times off the best sit out.
+ROUNDS, OUTCLASSED = 5, 2
 
 
 def cases():
@@ -32,13 +36,16 @@ def rows():
         )
         design = ht.Design(ht.Quadratic(coupling), ht.Neuron(tau=np.inf), anneal)
         millions = coupling.shape[0] * runs * steps / 1e6
-        # The first of the repeats compiles.
-        seconds, trace = timed(lambda d=design, k=runs: ht.run(d, engine="reference", runs=k, samples=2), 3)
+        ours = partial(ht.run, design, engine="reference", runs=runs, samples=2)
         forms = contenders(coupling, TEMPERATURE, STEP, STEPS_A_SAMPLE, steps // STEPS_A_SAMPLE, runs)
-        peers = {peer: timed(run, 2) for peer, run in forms.items()}
-        best = min(peers, key=lambda peer: peers[peer][0])
-        theirs, final = peers[best]
-        squares = [float(np.mean(np.square(x))) if runs > 1 else "" for x in (trace.final, final)]
+        # The first call of each compiles.
+        trace, trials = ours(), {form: timed(run, 2) for form, run in forms.items()}
+        limit = OUTCLASSED * min(seconds for seconds, _ in trials.values())
+        peers = [form for form in forms if trials[form][0] < limit]
+        rounds = [[timed(run)[0] for run in (ours, *map(forms.get, peers))] for _ in range(ROUNDS)]
+        seconds, *others = np.min(rounds, axis=0)
+        theirs, best = min(zip(others, peers, strict=True))
+        squares = [float(np.mean(np.square(x))) if runs > 1 else "" for x in (trace.final, trials[best][1])]
         yield name, millions / seconds, millions / theirs, best, theirs / seconds, *squares
 
 
