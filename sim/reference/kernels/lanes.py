@@ -15,13 +15,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 _FLAGS = ("contract", "nsz")
 _CACHE_LINE = 64
+# The bytes of a row that a tile works on at once. Its four sums have to fit in the registers, with room to spare.
+_SLICE = 256 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 64
 
 
 def zeros(count: int, width: int, precision: DTypeLike) -> NDArray[Any]:
@@ -75,6 +77,10 @@ class Lanes(types.Type):  # type: ignore[misc]
     def band(self) -> Lanes:
         return Lanes(self.scalar, self.width * self.height)
 
+    @property
+    def slice(self) -> Lanes:
+        return Lanes(self.scalar, min(self.width, _SLICE * 8 // self.scalar.bitwidth))
+
 
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
@@ -84,9 +90,9 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any, lanes: Lanes) -> Any:
-    """Where `lanes` start, given an array and an index."""
+    """Where `lanes` start, given an array and an index that counts rows, or slices if those are smaller."""
     array = context.make_array(kinds[0])(context, builder, values[0])
-    stride = context.get_abi_sizeof(context.get_data_type(kinds[0].dtype))
+    stride = min(Lanes.of(kinds[0]).width, lanes.width) * lanes.scalar.bitwidth // 8
     offset = builder.mul(context.cast(builder, values[1], kinds[1], types.intp), cgutils.intp_t(stride))
     start = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
     return builder.bitcast(start, context.get_value_type(lanes).as_pointer())
@@ -134,8 +140,10 @@ def _band_of(typing: Any, rows: Any, values: Any, index: Any) -> Any:
     return row.band(rows, values, index), emit
 
 
-def _height(typing: Any, rows: Any) -> Any:
-    return types.intp(rows), lambda *_: cgutils.intp_t(Lanes.of(rows).height)
+def _count(count: Callable[[Lanes], int]) -> Any:
+    return intrinsic(
+        lambda typing, rows: (types.intp(rows), lambda *_: cgutils.intp_t(count(Lanes.of(rows))))
+    )
 
 
 def _like(typing: Any, rows: Any, value: Any) -> Any:
@@ -196,7 +204,10 @@ def _operator(symbol: Any, instruction: str) -> None:
 get, put = _accessors(Lanes.of)
 get_band, put_band = _accessors(lambda rows: Lanes.of(rows).band)
 #: height(rows) counts the rows in a band. band_of(rows, values, i) gives them values[i], values[i + 1] and so on.
-height, band_of = intrinsic(_height), intrinsic(_band_of)
+height, band_of = _count(lambda row: row.height), intrinsic(_band_of)
+#: Each row is cut into slices(rows) slices, which are numbered on from one row to the next.
+slices = _count(lambda row: row.width // row.slice.width)
+get_slice, put_slice = _accessors(lambda rows: Lanes.of(rows).slice)
 #: like(rows, number) is that number for each of the rows' runs.
 like = intrinsic(_like)
 #: by_width(rows, f, g) is the function f for a single run, and otherwise g. Only that one is compiled.

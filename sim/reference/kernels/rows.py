@@ -7,7 +7,17 @@ from numpy.typing import NDArray
 
 from hoptank.sim.compiling import helper, inlined
 from hoptank.sim.reference import tape as ops
-from hoptank.sim.reference.kernels.lanes import by_width, get, least, like, put, put_band
+from hoptank.sim.reference.kernels.lanes import (
+    by_width,
+    get,
+    get_slice,
+    least,
+    like,
+    put,
+    put_band,
+    put_slice,
+    slices,
+)
 from hoptank.sim.reference.tape import Tape
 from hoptank.sim.reference.tiles import Tiles
 
@@ -72,16 +82,18 @@ def _tiles_for_one(tiles: Tiles, force: NDArray[Any], rows: NDArray[Any]) -> Non
 
 @inlined
 def _tiles_for_several(tiles: Tiles, force: NDArray[Any], rows: NDArray[Any]) -> None:
+    count, x = slices(rows), get_slice(rows, 0)
     for k in range(len(tiles.targets)):
         to, bias = tiles.targets[k], tiles.bias[k].run
-        a, b, c, d = like(rows, bias[0]), like(rows, bias[1]), like(rows, bias[2]), like(rows, bias[3])
-        for entry in range(np.uint64(tiles.start[k]), np.uint64(tiles.start[k + 1])):
-            x, weight = get(rows, tiles.source[entry]), tiles.weight[entry].run
-            a, b, c, d = a + weight[0] * x, b + weight[1] * x, c + weight[2] * x, d + weight[3] * x
-        put(force, to[0], a)
-        put(force, to[1], b)
-        put(force, to[2], c)
-        put(force, to[3], d)
+        for part in range(count):
+            a, b, c, d = like(x, bias[0]), like(x, bias[1]), like(x, bias[2]), like(x, bias[3])
+            for entry in range(np.uint64(tiles.start[k]), np.uint64(tiles.start[k + 1])):
+                x, weight = get_slice(rows, count * tiles.source[entry] + part), tiles.weight[entry].run
+                a, b, c, d = a + weight[0] * x, b + weight[1] * x, c + weight[2] * x, d + weight[3] * x
+            put_slice(force, count * to[0] + part, a)
+            put_slice(force, count * to[1] + part, b)
+            put_slice(force, count * to[2] + part, c)
+            put_slice(force, count * to[3] + part, d)
 
 
 @helper
