@@ -26,30 +26,34 @@ def contenders(coupling, temperature, step, steps_a_sample, samples, runs):
     def held(key):
         return (2 * temperature / interval) ** 0.5 * jax.random.normal(key, start.shape)
 
-    def move(s, r, force, noise, h):
-        shift, turn, growth = h / 4 * force, h / 4 * noise, 1 + h * temperature * (1 + h * temperature / 2)
-        cosh, sinh, one, cos, sin = 1 + shift**2, 2 * shift, 1 - shift**2, 1 - turn**2, 2 * turn
-        s, r, length = cosh * s + sinh, one * r, (cosh + sinh * s) * growth * (1 + turn**2) ** 2
-        s, r = cos * s + sin * r, cos * r - sin * s
-        r = jnp.sqrt(growth**2 * r * r + (growth**2 - 1) * s * s)
-        s, r = cos * s + sin * r, cos * r - sin * s
-        s, r = cosh * s + sinh * length, one * jnp.abs(r)
-        scale = jax.lax.rsqrt(s * s + r * r)
-        return s * scale, r * scale
+    def move(up, down, force, noise, h):
+        shift, turn, drift = h / 4 * force, h / 4 * noise, h / 2 * temperature
+        share = (drift + drift**2) / (1 + drift + drift**2)
+        up, down = up + shift * up, down - shift * down
+        up, down = up + turn * down, down - turn * up
+        up, down = up * up + share * down * down, down * down + share * up * up
+        scale, mean = 1 / (up + down), jnp.sqrt(up * down)
+        up, down = up + mean, down + mean
+        up, down = up + turn * down, down - turn * up
+        return up + shift * up, down - shift * down, scale
+
+    def outputs(up, down, *_):
+        return (up + down) * (up - down) / (up * up + down * down)
 
     def scan(product):
         def sample(state, key):
             noise = held(key)
 
             def advance(_, state):
-                s, r, force = state
-                force = product(move(s, r, force, noise, step / 2)[0])
-                return *move(s, r, force, noise, step), force
+                up, down, force = state
+                force = product(outputs(*move(up, down, force, noise, step / 2)))
+                up, down, scale = move(up, down, force, noise, step)
+                return jnp.abs(up * scale), jnp.abs(down * scale), force
 
             return jax.lax.fori_loop(0, steps_a_sample, advance, state), None
 
-        first = (start, start + 1, start)
-        return jax.jit(lambda key: jax.lax.scan(sample, first, jax.random.split(key, samples))[0][0])
+        first = (start + 0.5, start + 0.5, start)
+        return jax.jit(lambda key: outputs(*jax.lax.scan(sample, first, jax.random.split(key, samples))[0]))
 
     def library(product):
         def slope(t, angle, noise):

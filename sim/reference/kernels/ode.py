@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 
 from hoptank.circuit.model import neuron
 from hoptank.circuit.values import Array
-from hoptank.sim.compiling import kernel
+from hoptank.sim.compiling import helper, kernel
 from hoptank.sim.reference.kernels import lanes
 from hoptank.sim.reference.kernels.rows import evaluate, schedule_at
 from hoptank.sim.reference.tape import Tape
 
-_transfer = kernel(neuron.transfer)
-_clamped = kernel(neuron.clamped)
-_noise_amplitude = kernel(neuron.noise_amplitude)
-_extra_drift = kernel(neuron.extra_drift)
+_transfer = helper(neuron.transfer)
+_clamped = helper(neuron.clamped)
+_noise_amplitude = helper(neuron.noise_amplitude)
+_extra_drift = helper(neuron.extra_drift)
 
 _NODES = np.array([0, 1 / 5, 3 / 10, 4 / 5, 8 / 9, 1, 1])
 _TABLEAU = np.array([
@@ -33,8 +33,8 @@ _TABLEAU = np.array([
     [35 / 384, 0, 500 / 1113, 125 / 192, -2187 / 6784, 11 / 84],
 ])  # fmt: skip
 _ERROR = np.array([71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 525, -1 / 40])
-#: The error allowed in each step.
-TOLERANCE = 1e-8
+#: The error allowed in each step. A replay of noise is compared with a run whose own steps err by far more.
+TOLERANCE, NOISY_TOLERANCE = 1e-8, 1e-6
 # The next step is this share of the one that would just meet the tolerance, within these factors of the last.
 _SAFETY, _LEAST_RATIO, _MOST_RATIO = 0.85, 0.1, 5.0
 # Stability limits a step once step * rate is past `_LIMITED`. Each such step counts 1, and any other takes off
@@ -62,16 +62,19 @@ class Work(NamedTuple):
     # The next step's length, and how many steps in a row stability has limited. Then, for a pause to resume from,
     # how much of the present interval is done, in how many attempts; and the slopes left before the next pause.
     memory: Array
+    tolerance: float
 
     @staticmethod
-    def of(tape: Tape) -> Work:
+    def of(tape: Tape, tolerance: float = TOLERANCE) -> Work:
         size = len(tape.width)
         trial, error, spare = np.zeros((3, size))
         rows, mode = lanes.zeros(tape.rows, 1, np.float64), np.cos(np.arange(size) ** 2)
-        return Work(rows, np.zeros((7, size)), trial, error, spare, mode, np.array([np.inf, 0, 0, 0, 0]))
+        return Work(
+            rows, np.zeros((7, size)), trial, error, spare, mode, np.array([np.inf, 0, 0, 0, 0]), tolerance
+        )
 
 
-@kernel
+@helper
 def slope(tape: Tape, t: float, u: Array, noise: Array, rows: NDArray[Any], out: Array) -> None:
     """du/dt, as `Dynamics` states it."""
     size, half_range = len(u), tape.half_range
@@ -85,8 +88,7 @@ def slope(tape: Tape, t: float, u: Array, noise: Array, rows: NDArray[Any], out:
     for i in range(size):
         current = rows[len(rows) - size + i].run[0]
         if temperature > 0:
-            v = (u[i] - tape.offset[i]) / tape.width[i]
-            v = _clamped(v)
+            v = _clamped((u[i] - tape.offset[i]) / tape.width[i])
             amplitude = _noise_amplitude(v, np.sqrt(temperature), tape.width[i], half_range)
             current += tape.noise_gain[i] * amplitude * noise[i]
             current -= tape.drift_gain[i] * _extra_drift(v, temperature, half_range)
@@ -100,7 +102,7 @@ def slopes_along(tape: Tape, times: Array, u: Array, noise: Array, rows: NDArray
         slope(tape, times[k], u[k], noise[k], rows, out[k])
 
 
-@kernel
+@helper
 def dormand_prince_step(tape: Tape, t: float, h: float, u: Array, noise: Array, work: Work) -> float:
     """One step of order 5 into `work.trial`. Returns an estimate of the fastest rate."""
     slopes, trial = work.slopes, work.trial
@@ -120,7 +122,7 @@ def dormand_prince_step(tape: Tape, t: float, h: float, u: Array, noise: Array, 
     return _distance(slopes[6], slopes[5]) / (_distance(trial, work.spare) + 1e-300)
 
 
-@kernel
+@helper
 def chebyshev_step(tape: Tape, t: float, h: float, rate: float, u: Array, noise: Array, work: Work) -> None:
     """One step of order 2 into `work.trial`, with enough stages to be stable for eigenvalues down to -`rate`."""
     stages = max(2, 1 + int(np.sqrt(1 + _STAGE_FACTOR * h * rate)))
@@ -152,7 +154,7 @@ def chebyshev_step(tape: Tape, t: float, h: float, rate: float, u: Array, noise:
         work.error[i] = 0.8 * (u[i] - trial[i]) + 0.4 * h * (first[i] + now[i])
 
 
-@kernel
+@helper
 def advance(tape: Tape, start: float, span: float, u: Array, noise: Array, work: Work) -> bool:
     """Carry `u` from `start` over `span` with adaptive steps, or until the allowance is spent. False if it is stuck."""
     memory = work.memory
@@ -175,7 +177,7 @@ def advance(tape: Tape, start: float, span: float, u: Array, noise: Array, work:
             stiff_steps = stiff_steps + 1 if step * rate > _LIMITED else max(stiff_steps - _FORGIVEN, 0)
         error = 1e-10
         for i in range(len(u)):
-            share = abs(work.error[i]) / (TOLERANCE * (tape.width[i] + abs(u[i])))
+            share = abs(work.error[i]) / (work.tolerance * (tape.width[i] + abs(u[i])))
             error = max(error, share if share < 1e10 else 1e10)
         proposal = step * min(max(_SAFETY * error ** (-1 / order), _LEAST_RATIO), _MOST_RATIO)
         # A step that the interval's end cut short says little about the next one.
@@ -220,7 +222,7 @@ def traverse(
     return len(times), False
 
 
-@kernel
+@helper
 def _fastest_rate(tape: Tape, t: float, u: Array, noise: Array, work: Work) -> float:
     """An upper estimate of the Jacobian's spectral radius, by power iteration."""
     mode, rate, nudge = work.mode, 0.0, 1e-7 * tape.width[0]
@@ -241,7 +243,7 @@ def _fastest_rate(tape: Tape, t: float, u: Array, noise: Array, work: Work) -> f
     return _RATE_MARGIN * rate + 1e-300
 
 
-@kernel
+@helper
 def _distance(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):

@@ -160,7 +160,7 @@ def test_sections_get_the_noise_and_the_schedules_of_the_whole_deck(
     keys, small_sections, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "boyle.lib").write_text(BOYLE)
+    (tmp_path / "boyle.lib").write_text(BOYLE.replace("{offset}", "1e-4"))
     schedules = {"temperature": ht.Linear(0.3, 0.1), "auxiliary": "homotopy", "gamma": ht.Linear(0.3, 0)}
     design = random_design(9, 5, duration=2, noise_interval=0.05, **schedules)
     design = ht.load(design, settings={f"circuit.{key}": value for key, value in keys.items()})
@@ -234,7 +234,7 @@ def test_real_parts_are_partitioned_by_default_where_that_is_faster(keys):
 
 
 def test_a_full_check_that_has_one_section_is_run_in_stretches(monkeypatch):
-    monkeypatch.setattr(cross_check, "_STRETCH_SECONDS", 0.2)
+    monkeypatch.setattr(cross_check, "_STRETCH_SECONDS", 0.1)
     tour = ht.Tour.through(np.random.default_rng(0).random((5, 2)))
     verdict = ht.check(tour, loop="open", full=True)
     assert verdict.passed, verdict
