@@ -25,10 +25,10 @@ RIGHT = {
 }
 
 
-def checked(design, deck, seed):
+def checked(design, deck, seed, loop="auto"):
     """How a check ends, in a word, and its verdict or its error."""
     try:
-        verdict = ht.check(design, netlist=deck, seed=seed)
+        verdict = ht.check(design, netlist=deck, seed=seed, loop=loop)
     except ht.InputError as error:
         return "refused", error
     except ht.SimulatorError as error:
@@ -36,10 +36,10 @@ def checked(design, deck, seed):
     return "passed" if verdict.passed else "failed", verdict
 
 
-def right_outcome(kind, seed):
+def right_outcome(kind, seed, loop="auto"):
     """How a right circuit's check ends, in a word and in a sentence, and its RMS error."""
     warnings.simplefilter("ignore", ht.DesignNote)
-    word, verdict = checked(*RIGHT[kind](seed), seed)
+    word, verdict = checked(*RIGHT[kind](seed), seed, loop)
     return word, getattr(verdict, "sentence", str(verdict)), getattr(verdict, "rms_error", None)
 
 
@@ -65,9 +65,11 @@ def faulty_outcome(seed, amplifier, late):
     raise AssertionError("every circuit has a bias or a formula")
 
 
-def right(pool, kind, seeds):
+def right(pool, kind, seeds, loop):
     words, errors = Counter(), []
-    for seed, (word, detail, error) in zip(seeds, pool.map(partial(right_outcome, kind), seeds), strict=True):
+    for seed, (word, detail, error) in zip(
+        seeds, pool.map(partial(right_outcome, kind, loop=loop), seeds), strict=True
+    ):
         words[word] += 1
         errors += [] if error is None else [error]
         if word != "passed":
@@ -112,12 +114,13 @@ if __name__ == "__main__":
     parser.add_argument("--circuits", type=int, default=1000)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--only", choices=(*RIGHT, "faulty"))
+    parser.add_argument("--loop", default="auto", help="for the right circuits")
     parser.add_argument("--jobs", type=int, help="default: one a core")
     args, began = parser.parse_args(), time.perf_counter()
     chosen = range(args.first, args.first + args.circuits)
     with ProcessPoolExecutor(args.jobs) as workers:
         sound = [
-            faulty(workers, chosen) if part == "faulty" else right(workers, part, chosen)
+            faulty(workers, chosen) if part == "faulty" else right(workers, part, chosen, args.loop)
             for part in ([args.only] if args.only else [*RIGHT, "faulty"])
         ]
     print(f"{time.perf_counter() - began:.0f} s")

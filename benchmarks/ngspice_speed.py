@@ -5,16 +5,20 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
-from measure import instance, on_one_core, show
+from measure import instance, on_one_core, show, timed
 
 import hoptank as ht
 from hoptank.circuit.model.rates import measure_rates
+from hoptank.sim.check.path.leg import pooled
+from hoptank.sim.check.path.stretches import Bench
 from hoptank.sim.ngspice.cost import choose_partition, points_a_unit
 from hoptank.sim.ngspice.process import run_deck
+from hoptank.sim.progress import silent
 
 TIME_SCALES = 300
 SLICE_SECONDS = 6
@@ -48,8 +52,6 @@ def seconds_a_point(design, loop):
     """ngspice's time for one point, once it has started: the slope of its progress over a slice."""
     partition, marks = choose_partition(loop, design.model, ht.build(design), ht.netlist(design)), {}
     deck, points = ht.netlist(design), 100_000
-    if loop == "closed":
-        deck = replace(deck, text=deck.text.replace("\n.options", "\n.options klu"))
 
     def watch(task, share):
         if share > 0:
@@ -66,21 +68,23 @@ def seconds_a_point(design, loop):
     return float(np.polyfit(list(marks), list(marks.values()), 1)[0])
 
 
-def checked(design):
-    """The time from the design to the end of ngspice's run, and the verdict on that run."""
-    began, ended = time.perf_counter(), {}
-    verdict = ht.check(
-        design, full=True, progress=lambda stage, _: ended.update({stage: time.perf_counter()})
-    )
-    return ended["ngspice"] - began, verdict
+def replayed(design):
+    """The time from the design to the end of ngspice's run, its loop, and that run's error against the reference."""
+    began, model, circuit, deck = time.perf_counter(), design.model, ht.build(design), ht.netlist(design)
+    bench = Bench(model, circuit, None, deck, choose_partition("auto", model, circuit, deck))
+    with run_deck(deck, model.duration, partition=bench.partition) as run:
+        run.verify()
+        seconds = time.perf_counter() - began
+        found = bench.replayed(run, 0, model.duration, model.starts(circuit.seed, 1)[0], silent)
+    return seconds, found.recorded.loop, pooled(found.in_x)
 
 
 def against_flat_decks(klu):
     for kind, source in networks():
         design = shortened(source)
-        ours, verdict = checked(design)
+        ours, loop, error = replayed(design)
         points = design.model.duration * points_a_unit(ht.build(design))
-        row = [kind, design.model.size, verdict.loop, ours, f"{verdict.rms_error:.0e}"]
+        row = [kind, design.model.size, loop, ours, f"{error:.0e}"]
         for program in (os.environ.get("HOPTANK_NGSPICE", ""), klu):
             if program is not None:
                 with patch.dict(os.environ, HOPTANK_NGSPICE=program):
@@ -101,19 +105,34 @@ def growth():
         yield name, f"{ht.load(pair[1]).model.size:,}", 1e3 * small, 1e3 * large, large / small
 
 
+def real_amplifiers():
+    for amplifier in ("opamp", "bjt"):
+        solve = partial(
+            ht.solve, "tsp10", engine="ngspice", runs=1, settings={"circuit.amplifier": amplifier}
+        )
+        ours, closed = (timed(partial(solve, loop=loop))[0] for loop in ("auto", "closed"))
+        yield amplifier, ours, closed, closed / ours
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--klu", default=os.environ.get("KLU_NGSPICE"), help="an ngspice that has KLU")
-    parser.add_argument("--only", choices=("flat", "growth"))
+    parser.add_argument("--only", choices=("flat", "growth", "real"))
     args = parser.parse_args()
     on_one_core()
     ht.check("doublewell", loop="open", settings={"anneal.temperature": 0})
-    if args.only != "growth":
+    if args.only in (None, "flat"):
         heads = ["network", "neurons", "loop", "hoptank, s", "path error", "flat, s", "ratio"]
         show(
             "Against a flat deck",
             heads + ["flat with KLU, s", "ratio"] * bool(args.klu),
             against_flat_decks(args.klu),
         )
-    if args.only != "flat":
+    if args.only in (None, "growth"):
         show("One time point", ["network", "neurons", "at a tenth, ms", "ms", "ratio"], growth())
+    if args.only in (None, "real"):
+        show(
+            "Real amplifiers, one run of tsp10",
+            ["amplifier", "hoptank, s", "closed, s", "ratio"],
+            real_amplifiers(),
+        )

@@ -14,7 +14,6 @@ import numba
 import numpy as np
 import scipy
 from numba.core import event
-from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
 # circuit/ and sim/ are side by side, in a checkout and when installed.
@@ -43,17 +42,6 @@ def helper[Function: Callable[..., Any]](function: Function, *, inline: bool = F
     The code that unpacks a tape from Python takes longer to compile than most functions do, so a helper has none.
     """
     return cast(Function, register_jitable(forceinline=inline, **_OPTIONS)(_keyed(function)))
-
-
-def callback(*arguments: Any, returns: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a function for C to call at its `address`."""
-
-    def compiled(function: Callable[..., Any]) -> Any:
-        result = _cached(CFunc(_keyed(function), (arguments, returns), locals={}, options={}))
-        result.compile()
-        return result
-
-    return compiled
 
 
 def cache_key(module: str) -> str:

@@ -7,7 +7,10 @@ from typing import Any, ClassVar, NamedTuple
 from hoptank.circuit.model.neuron import Neuron
 from hoptank.circuit.spice.elements import Element, Subcircuit, voltage_source
 
-_IDEAL_GAIN, _IDEAL_SIEMENS = 1e12, 1e6
+#: An ideal op-amp with an offset on its node `plus`. A voltage gain would lift that offset's last bit past ngspice's
+#: tolerance.
+OFFSET_OPAMP = Element("Gideal", ("0", "out", "plus", "minus"), 1e6)
+_IDEAL_GAIN = 1e12
 _IDEAL_SWING_VOLTS = 10.0
 
 
@@ -56,8 +59,7 @@ class Amplifier:
         """An op-amp from the nodes `plus` and `minus` to `out`."""
         if plus == "0":
             return Element("Eideal", ("out", "0", plus, "minus"), _IDEAL_GAIN)
-        # A voltage gain would lift an offset's last bit past ngspice's tolerance.
-        return Element("Gideal", ("0", "out", plus, "minus"), _IDEAL_SIEMENS)
+        return OFFSET_OPAMP
 
     @property
     def gain(self) -> float:

@@ -1,27 +1,55 @@
-"""The two calls between ngspice's shared library and the worker that are too frequent for Python."""
+"""The one call from ngspice's shared library that is too frequent for Python: the value of an external source.
 
+It is compiled with llvmlite alone, because numba takes longer to load than a small network takes to run.
+"""
+
+from functools import cache
 from typing import Any
 
-from numba.types import CPointer, double, int32, int64, uint8, void
+from llvmlite import ir
+lazy from llvmlite import binding
 
-from hoptank.sim.compiling import callback
-
-_PREFIX_LENGTH, _ZERO = len("ifed"), ord("0")
-
-
-@callback(CPointer(double), double, CPointer(uint8), int32, CPointer(double), returns=int32)
-def source_value(value: Any, time: float, name: Any, library: int, forecast: Any) -> int:
-    """ngspice asks for `Ifed<k>` or `Vfed<k>`. `forecast` holds a time, then a parabola about it for each source."""
-    k, place = 0, _PREFIX_LENGTH
-    while name[place]:
-        k, place = 10 * k + name[place] - _ZERO, place + 1
-    ahead = time - forecast[0]
-    value[0] = forecast[3 * k + 1] + ahead * (forecast[3 * k + 2] + ahead * forecast[3 * k + 3])
-    return 0
+_STEM, _DIGITS = "fed", 7
+_BYTE, _WORD, _INDEX, _REAL = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
 
-@callback(CPointer(CPointer(double)), CPointer(int64), int64, CPointer(double), returns=void)
-def gather(vectors: Any, pairs: Any, count: int, row: Any) -> None:
-    """Copy each pair's vector to its place in `row`. A record of ngspice's is a pointer to a name, then the value."""
-    for k in range(count):
-        row[pairs[2 * k + 1]] = vectors[pairs[2 * k]][1]
+def source_name(kind: str, number: int) -> str:
+    """The name of the external source, of kind "i" or "v", that reads that parabola of the forecast."""
+    return f"{kind}{_STEM}{number:0{_DIGITS}}"
+
+
+def source_callback() -> int:
+    """The address of a function that ngspice can call for the value of such a source at a time.
+
+    Its last argument is the forecast: a time, and then each source's value, slope and bend about that time.
+    """
+    return int(_engine().get_function_address("source"))
+
+
+@cache
+def _engine() -> Any:
+    """It owns the machine code, so it is kept."""
+    module, reals = ir.Module(), _REAL.as_pointer()
+    signature = ir.FunctionType(_WORD, [reals, _REAL, _BYTE.as_pointer(), _WORD, reals])
+    function = ir.Function(module, signature, "source")
+    result, time, name, _, forecast = function.args
+    code = ir.IRBuilder(function.append_basic_block())
+
+    def item(array: Any, index: Any) -> Any:
+        return code.load(code.gep(array, [index]))
+
+    number = _INDEX(0)
+    for place in range(1 + len(_STEM), 1 + len(_STEM) + _DIGITS):
+        digit = code.sub(code.zext(item(name, _INDEX(place)), _INDEX), _INDEX(ord("0")))
+        number = code.add(code.mul(number, _INDEX(10)), digit)
+    value, slope, bend = (item(forecast, code.add(code.mul(number, _INDEX(3)), _INDEX(k))) for k in (1, 2, 3))
+    ahead = code.fsub(time, code.load(forecast))
+    code.store(code.fadd(value, code.fmul(ahead, code.fadd(slope, code.fmul(ahead, bend)))), result)
+    code.ret(_WORD(0))
+
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    machine = binding.Target.from_default_triple().create_target_machine()
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(str(module)), machine)
+    engine.finalize_object()
+    return engine

@@ -50,7 +50,7 @@ class _Timing:
     more_points: float = 1.4
     #: "auto" partitions a deck only if that is this many times faster, and also saves the worker's seconds to start.
     margin: float = 1.3
-    worker_start: float = 1.0
+    worker_start: float = 0.7
 
 
 _TIMING = _Timing()
@@ -103,10 +103,11 @@ def choose_partition(loop: str, model: Model, circuit: Circuit, deck: Deck) -> P
         real = circuit.amplifier.real
         neurons = _REAL_SECTION_NEURONS if real else _SECTION_NEURONS
         volts = model.neuron.half_range * deck.header.output_volts
+        # An even number of sections, since cores come in pairs. It never depends on the machine, nor does a result.
         return Partition(
             library=library,
             reduction=reduction,
-            sections=min(max(round(circuit.size / neurons), 1), _MOST_SECTIONS),
+            sections=min(2 * (circuit.size // (2 * neurons)), _MOST_SECTIONS) or 1,
             rate=rate / deck.header.time_unit,
             miss=volts * (_REAL_TOLERANCE if real else _TOLERANCE),
         )

@@ -17,6 +17,7 @@ from hoptank.circuit.spice.cards import Card, Cards
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.text import literal, parse_literal
 from hoptank.circuit.values import Matrix
+from hoptank.sim.ngspice.callbacks import source_name
 from hoptank.sim.ngspice.reduction import Reduction
 
 # Microsiemens beside a source's 1 would otherwise fail the pivot test, and force an order that fills in.
@@ -58,8 +59,8 @@ class Partition:
 class Instructions:
     """What the worker is told.
 
-    The source `Ifed<k>` carries row k of `siemens` times the voltages of `ports`. The sources `Vfed<k>` after
-    those hold the nodes `noise_nodes` at the samples that the deck `noise` draws for them.
+    External source k carries row k of `siemens` times the voltages of `ports`. Those with later numbers
+    hold the nodes `noise_nodes` at the samples that the deck `noise` draws for them.
 
     Attributes:
         decks: one for each section.
@@ -81,7 +82,7 @@ class Instructions:
 
 def instructions(deck: Deck, partition: Partition) -> Instructions:
     reduction, header, cards = partition.reduction, deck.header, Cards(deck, klu=False)
-    fed = [f"Ifed{k} 0 {node} external" for k, node in enumerate(reduction.driven)]
+    fed = [f"{source_name('i', k)} 0 {node} external" for k, node in enumerate(reduction.driven)]
     elements = [card for card in cards.elements if card[0] not in reduction.resistors]
     elements += [Card(line.lower().split()) for line in (*reduction.lines, *fed)]
     interval = header.noise_interval * header.time_unit or math.inf
@@ -96,7 +97,7 @@ def instructions(deck: Deck, partition: Partition) -> Instructions:
         noise = cards.only(sources, [f".tran {' '.join(map(literal, times))} uic", _SAVE])
         clock = [" ".join(["Vfed_clock fed_clock 0", *sources[0][3:]])]
         for k, card in enumerate(sources, start=len(fed)):
-            card[:] = f"vfed{k}", *card[1:3], "external"
+            card[:] = source_name("v", k), *card[1:3], "external"
     pivots = [] if any("pivrel" in line.lower() for line in cards.dot_cards) else [_PIVOTS]
     return Instructions(
         library=partition.library,

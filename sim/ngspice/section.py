@@ -11,7 +11,8 @@ import numpy as np
 from PySpice.Spice.NgSpice.Shared import NgSpiceShared, ffi
 
 from hoptank.circuit.values import Array
-from hoptank.sim.ngspice import callbacks
+from hoptank.sim.ngspice.callbacks import source_callback
+from hoptank.sim.ngspice.raw import VALUE_BYTES
 
 #: Called with the time reached and the step that ngspice would take next. Returns the step to take.
 type Meeting = Callable[[float, float], float]
@@ -24,7 +25,7 @@ _ROUNDING = 1e-6
 
 
 class Section(NgSpiceShared):  # type: ignore[misc]
-    """PySpice's binding, with compiled callbacks in place of its own. A process can hold only one."""
+    """PySpice's binding, with faster callbacks in place of its own. A process can hold only one."""
 
     def __init__(self, library: str, forecast: Array) -> None:
         """`forecast` is where the external sources read their values."""
@@ -48,7 +49,7 @@ class Section(NgSpiceShared):  # type: ignore[misc]
         If ngspice rejects a step, it takes shorter ones, and meets the others only when it has caught up. A step
         may be `growth` times the one before.
         """
-        self.nodes, self.row, self.meet, self.growth = nodes, ffi.from_buffer(row), meet, growth
+        self.nodes, self.row, self.meet, self.growth = nodes, row, meet, growth
         self.time = self.target = self.slack = self.wanted = 0.0
         # PySpice's own `run` takes any note on stderr for a failure. The caller judges by the data instead.
         self.load_circuit(deck)
@@ -69,9 +70,8 @@ class Section(NgSpiceShared):  # type: ignore[misc]
             )
         ]
         library.ngSpice_Init(log, ffi.NULL, stop, point, start, ffi.NULL, self.forecast)
-        value = ffi.cast("GetVSRCData *", callbacks.source_value.address)
+        value = ffi.cast("GetVSRCData *", source_callback())
         library.ngSpice_Init_Sync(value, value, choose_step, ffi.NULL, self.forecast)
-        self.gather = ffi.cast("void (*)(void *, void *, long long, void *)", callbacks.gather.address)
 
     def _log(self, message: Any, *_: Any) -> int:
         print(ffi.string(message).decode(errors="replace").partition(" ")[2], flush=True)
@@ -81,12 +81,22 @@ class Section(NgSpiceShared):  # type: ignore[misc]
         vectors = plot.vecs[0 : plot.veccount]
         names = (ffi.string(vector.vecname).decode(errors="replace").lower() for vector in vectors)
         place = {name.removeprefix("v(").removesuffix(")"): k for k, name in enumerate(names)}
-        pairs = sorted((place[node], k) for k, node in enumerate(self.nodes) if node in place)
-        self.pairs = ffi.from_buffer(np.array(pairs, np.int64)), len(pairs)
+        self.found = np.flatnonzero([node in place for node in self.nodes])
+        self.vectors = [place[self.nodes[k]] for k in self.found]
+        self.memory: Array | None = None
         return 0
 
     def _point(self, point: Any, *_: Any) -> int:
-        self.gather(point.vecsa, *self.pairs, self.row)
+        if not self.vectors:
+            return 0
+        if self.memory is None:
+            # ngspice keeps each value at one address for the whole run, so one array can reach them all.
+            fields = (ffi.addressof(point.vecsa[k], "creal") for k in self.vectors)
+            addresses = np.array([int(ffi.cast("uintptr_t", field)) for field in fields], np.int64)
+            first, last = int(addresses.min()), int(addresses.max())
+            self.memory = np.frombuffer(ffi.buffer(ffi.cast("char *", first), last - first + VALUE_BYTES))
+            self.places = (addresses - first) // VALUE_BYTES
+        self.row[self.found] = self.memory[self.places]
         return 0
 
     def _choose_step(

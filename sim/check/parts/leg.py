@@ -24,7 +24,7 @@ from hoptank.sim.ngspice.cost import seconds_a_point
 from hoptank.sim.progress import Progress
 
 # A small network gets as many states as fit in this many seconds, by `seconds_a_point`.
-_SECONDS = 0.05
+_SECONDS = 0.08
 _LEAST_STATES, _MOST_STATES = 96, 1000
 # A node with more parts than this many states can tell apart gets a longer probe only if something is wrong there.
 _FIRST_STATES = 160

@@ -13,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
+from hoptank.circuit.amplifiers.amplifier import OFFSET_OPAMP
 from hoptank.circuit.model.neuron import extra_drift, noise_amplitude
 from hoptank.circuit.netlist.wiring import Wiring
 from hoptank.circuit.network.circuit import Circuit
@@ -42,6 +43,8 @@ _FAINT = 1e-7
 _TEMPERATURE_VOLTS, _TEMPERATURE_SWING = 0.75, 0.25
 # An injected current takes a bus's output as far as this many times Vo.
 _BUS_SWING = 2.5
+# An ideal op-amp with an offset, as two sources that say only that plus = minus. They add no rounding to its currents.
+_EXACT_OPAMP = "\nGprobe_sense probe_error 0 plus minus 1\nEprobe_drive out 0 probe_error 0 1\n"
 _NOISE_SOURCE = re.compile(r"\b(trrandom|trnoise)\b")
 
 
@@ -152,6 +155,7 @@ class _Fixture:
 
     def __init__(self, deck: Deck, circuit: Circuit, seconds: float, states: int) -> None:
         self.circuit, self.wiring, self.seconds, self.states = circuit, Wiring(circuit), seconds, states
+        deck = replace(deck, text=deck.text.replace(f"\n{OFFSET_OPAMP.line()}\n", _EXACT_OPAMP))
         self.cards, self.generator = Cards(deck, klu=False), np.random.default_rng(0)
         self.lines: list[str] = []
         devices = [card for card in self.cards.elements if card.kind != "r"]

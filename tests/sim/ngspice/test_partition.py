@@ -124,8 +124,8 @@ def test_a_stiff_mode_does_not_ring_and_a_sparse_network_keeps_a_margin(graph, m
 
 @pytest.fixture
 def small_sections(monkeypatch):
-    monkeypatch.setattr(cost, "_SECTION_NEURONS", 3)
-    monkeypatch.setattr(cost, "_REAL_SECTION_NEURONS", 3)
+    monkeypatch.setattr(cost, "_SECTION_NEURONS", 2)
+    monkeypatch.setattr(cost, "_REAL_SECTION_NEURONS", 2)
 
 
 def partition_of(design, deck, loop="open"):
@@ -166,7 +166,7 @@ def test_sections_get_the_noise_and_the_schedules_of_the_whole_deck(
     design = ht.load(design, settings={f"circuit.{key}": value for key, value in keys.items()})
     reduced, closed, sections = both_loops(design, ht.netlist(design))
     assert rms(reduced - closed) < 1e-3
-    assert sections == 3
+    assert sections == 4
 
 
 def test_a_weak_amplifier_is_loaded_as_in_the_whole_deck(small_sections):
@@ -220,7 +220,7 @@ def test_a_section_that_dies_ends_the_run_and_the_others(small_sections):
     with pytest.raises(ht.SimulatorError, match="ngspice stopped at t") as caught:
         ht.run(design, loop="open", progress=kill_one)
     caught.value.discard_files()
-    assert len(family) == 4
+    assert len(family) == 5
     left = psutil.wait_procs(family, timeout=1)[1]
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
 
