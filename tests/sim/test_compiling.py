@@ -13,16 +13,11 @@ from hoptank import circuit, sim
 from hoptank.sim.compiling import cache_key
 
 PROBE = """
-from numba.types import int64
-from hoptank.sim.compiling import callback, kernel
+from hoptank.sim.compiling import kernel
 from hoptank.sim.relay import VALUE
 
 @kernel
 def compiled():
-    return VALUE
-
-@callback(returns=int64)
-def called_back():
     return VALUE
 """
 
@@ -56,14 +51,14 @@ def test_a_constant_from_two_imports_away_is_never_stale(tree):
     )
     (tree / "circuit/far.py").write_text("VALUE = 1\n")
     script = """
-from hoptank.sim.probe import compiled, called_back
-print(compiled(), called_back.ctypes(), len(compiled.stats.cache_hits), called_back.cache_hits)
+from hoptank.sim.probe import compiled
+print(compiled(), len(compiled.stats.cache_hits))
 """
-    assert printed(tree, script) == ["1", "1", "0", "0"]
+    assert printed(tree, script) == ["1", "0"]
     append(tree / "sim/trace.py", "UNRELATED = 1")
-    assert printed(tree, script) == ["1", "1", "1", "1"]
+    assert printed(tree, script) == ["1", "1"]
     append(tree / "circuit/far.py", "VALUE = 2")
-    assert printed(tree, script) == ["2", "2", "0", "0"]
+    assert printed(tree, script) == ["2", "0"]
 
 
 @pytest.mark.parametrize(
@@ -71,13 +66,13 @@ print(compiled(), called_back.ctypes(), len(compiled.stats.cache_hits), called_b
     [
         ("circuit/model/neuron.py", {"reference.kernels.ode"}),
         ("sim/reference/tiles.py", {"reference.kernels.ode"}),
-        ("sim/compiling.py", {"reference.kernels.ode", "theory.hopping", "ngspice.callbacks"}),
+        ("sim/compiling.py", {"reference.kernels.ode", "theory.hopping"}),
         ("sim/reference/integrator.py", set()),
     ],
 )
 def test_an_edit_changes_the_keys_of_the_kernels_that_it_can_reach(edited, changed, tree):
     append(tree / edited, "EDITED = 1")
-    names = ["reference.kernels.ode", "theory.hopping", "ngspice.callbacks"]
+    names = ["reference.kernels.ode", "theory.hopping"]
     script = (
         f"from hoptank.sim.compiling import cache_key\nfor n in {names}: print(cache_key('hoptank.sim.' + n))"
     )
