@@ -120,7 +120,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", choices=("flat", "growth", "real"))
     args = parser.parse_args()
     on_one_core()
-    ht.check("doublewell", loop="open", settings={"anneal.temperature": 0})
+    ht.check("doublewell", settings={"anneal.temperature": 0})
     if args.only in (None, "flat"):
         heads = ["network", "neurons", "loop", "hoptank, s", "path error", "flat, s", "ratio"]
         show(

@@ -106,6 +106,7 @@ class Section(NgSpiceShared):  # type: ignore[misc]
             self.time = time
             # Here ngspice has yet to cut the step at a breakpoint. Landing on one uncut would freeze trrandom.
             if step[0] > _DOUBLING * last:
+                # A step that was shortened to keep in time says nothing against the one that ngspice wanted.
                 step[0] = max(self.growth * last, self.wanted)
         elif place == _BEFORE_STEP:
             if self.target - time <= self.slack:

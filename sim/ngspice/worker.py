@@ -22,8 +22,9 @@ from hoptank.sim.ngspice.partition import Instructions
 from hoptank.sim.ngspice.raw import VALUE_BYTES, raw_header
 from hoptank.sim.ngspice.section import Section
 
-# A time within this share of a noise interval is at its end.
-_ROUNDING = 1e-5
+# A time within this share of a noise interval is at its end. From ngspice 41 the intervals drift, so each is
+# counted from the end of the last.
+_ROUNDING = 1e-4
 
 
 class Link:
@@ -59,7 +60,8 @@ class Run:
         self.forecast, self.samples = Forecast(told, table[: 1 + 3 * currents]), table[1 + 3 * currents :: 3]
         self.section = Section(told.library, table)
         self.links: list[Link] = []
-        self.sample = -1
+        # When the next noise sample begins.
+        self.due = 0.0 if math.isfinite(told.interval) else math.inf
         self.found: Indices | None = None
 
     def simulate(self) -> None:
@@ -71,14 +73,14 @@ class Run:
 
     def _lead(self, time: float, step: float) -> float:
         step = min([step, *(link.receive()[0] for link in self.links)])
-        sample = int(time / self.told.interval + _ROUNDING)
+        if jump := math.isfinite(self.due) and self.due - time < _ROUNDING * self.told.interval:
+            self.due = time + self.told.interval
         if time:
             self._record(time)
-            self.forecast.update(time, self.row[len(self.told.saved) :].copy(), sample > self.sample)
-        if self.noise and sample > self.sample:
+            self.forecast.update(time, self.row[len(self.told.saved) :].copy(), jump)
+        if self.noise and jump:
             self.samples[:] = self.noise.receive(len(self.samples))
-        self.sample = sample
-        step = step and self.forecast.next_step(step, (sample + 1) * self.told.interval - time)
+        step = step and self.forecast.next_step(step, self.due - time)
         for link in self.links:
             link.send(step)
         return step
@@ -99,12 +101,14 @@ class Run:
 
     def _draw(self, link: Link) -> None:
         """Run the noise sources alone, ahead of the sections, and send each set of samples once."""
-        row = np.zeros(len(self.samples))
+        row, before, interval = np.zeros(len(self.samples)), 0.0, self.told.interval
 
         def meet(time: float, step: float) -> float:
-            if (sample := math.ceil(time / self.told.interval - _ROUNDING) - 1) > self.sample:
-                self.sample = sample
+            nonlocal before
+            if time > self.due + _ROUNDING * interval:
+                self.due = before + interval
                 link.send(row)
+            before = time
             return step
 
         self.section.simulate(self.told.noise, self.told.noise_nodes, row, meet, math.inf)

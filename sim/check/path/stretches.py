@@ -61,11 +61,13 @@ class Bench:
                 run.verify()
                 if (reached := run.reached(length)) < length:
                     end = begin + reached
-                return self.replayed(run, begin, end, starts[k], report)
+                return self.replayed(run, begin, end, starts[k], report, len(stretches))
 
         return run_all(take_up, range(len(stretches)), progress)
 
-    def replayed(self, run: Recording, begin: float, end: float, start: Array, progress: Progress) -> Replay:
+    def replayed(
+        self, run: Recording, begin: float, end: float, start: Array, progress: Progress, thinning: int = 1
+    ) -> Replay:
         """Replay a recording whose own time counts from the model time `begin`."""
         circuit = replace(self.circuit, initial_volts=start * self.circuit.scales.input_volts)
 
@@ -74,11 +76,13 @@ class Bench:
                 yield replace(piece, time=piece.time + begin)
 
         window = measure_rates(self.model).time_scale
-        ideal = replay(Dynamics.of(self.model), pieces(), start, (begin, end), window, progress)
+        ideal = replay(Dynamics.of(self.model), pieces(), start, (begin, end), window, progress, thinning)
         if not (built := self.built):
             return ideal
         filtered = band_limited(pieces(), circuit)
-        found = replay(built.dynamics, filtered, start + built.start_shift, (begin, end), window, progress)
+        found = replay(
+            built.dynamics, filtered, start + built.start_shift, (begin, end), window, progress, thinning
+        )
         return replace(found, ideal_error=pooled(ideal.in_x))
 
     def _from(self, begin: float, end: float, start: Array) -> Deck:
