@@ -66,6 +66,7 @@ class Instructions:
         decks: one for each section.
         saved: the nodes to record.
         interval: the seconds for which a noise sample is held; infinite without noise.
+        stop: the second at which the run ends.
     """
 
     library: str
@@ -76,6 +77,7 @@ class Instructions:
     noise: str
     noise_nodes: list[str]
     interval: float
+    stop: float
     rate: float
     miss: float
 
@@ -108,6 +110,7 @@ def instructions(deck: Deck, partition: Partition) -> Instructions:
         noise=noise,
         noise_nodes=[card[1] for card in sources],
         interval=interval,
+        stop=deck.stop * header.time_unit,
         rate=partition.rate,
         miss=partition.miss,
     )

@@ -25,6 +25,8 @@ from hoptank.sim.ngspice.section import Section
 # A time within this share of a noise interval is at its end. From ngspice 41 the intervals drift, so each is
 # counted from the end of the last.
 _ROUNDING = 1e-4
+# A time within this share of the run is at its end.
+_END = 5e-10
 
 
 class Link:
@@ -77,6 +79,9 @@ class Run:
             self.due = time + self.told.interval
         if time:
             self._record(time)
+            # Left to itself, the library can take ever shorter steps towards its end.
+            if time > self.told.stop * (1 - _END):
+                os._exit(0)
             self.forecast.update(time, self.row[len(self.told.saved) :].copy(), jump)
         if self.noise and jump:
             self.samples[:] = self.noise.receive(len(self.samples))
