@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
 import numpy as np
 
@@ -73,6 +73,15 @@ class Run:
         self.noise = self._forked(self._draw) if self.told.noise else None
         self.section.simulate(first, self.nodes, self.row, self._lead, GROWTH)
 
+    def finish(self) -> NoReturn:
+        """End the forks, and then exit at once, because the library is slow to free a large circuit."""
+        links = [*self.links, *filter(None, [self.noise])]
+        for link in links:
+            link.close()
+        for _ in links:
+            os.wait()
+        os._exit(0)
+
     def _lead(self, time: float, step: float) -> float:
         step = min([step, *(link.receive()[0] for link in self.links)])
         if jump := math.isfinite(self.due) and self.due - time < _ROUNDING * self.told.interval:
@@ -81,7 +90,7 @@ class Run:
             self._record(time)
             # Left to itself, the library can take ever shorter steps towards its end.
             if time > self.told.stop * (1 - _END):
-                os._exit(0)
+                self.finish()
             self.forecast.update(time, self.row[len(self.told.saved) :].copy(), jump)
         if self.noise and jump:
             self.samples[:] = self.noise.receive(len(self.samples))
@@ -113,6 +122,9 @@ class Run:
             if time > self.due + _ROUNDING * interval:
                 self.due = before + interval
                 link.send(row)
+            # This deck runs on past the others, so that it can be left before the library dawdles at its end.
+            if time > self.told.stop + interval:
+                os._exit(0)
             before = time
             return step
 
@@ -146,8 +158,7 @@ def main(folder: Path) -> None:
         run = Run(told, out)
         os.chdir(includes)
         run.simulate()
-    # Exit at once, because the library is slow to free a large circuit.
-    os._exit(0)
+        run.finish()
 
 
 if __name__ == "__main__":

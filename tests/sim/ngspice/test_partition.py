@@ -160,6 +160,8 @@ def test_sections_get_the_noise_and_the_schedules_of_the_whole_deck(
     keys, small_sections, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "runs").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "runs"))
     (tmp_path / "boyle.lib").write_text(BOYLE.replace("{offset}", "1e-4"))
     schedules = {"temperature": ht.Linear(0.3, 0.1), "auxiliary": "homotopy", "gamma": ht.Linear(0.3, 0)}
     design = random_design(9, 5, duration=2, noise_interval=0.05, **schedules)
@@ -167,6 +169,8 @@ def test_sections_get_the_noise_and_the_schedules_of_the_whole_deck(
     reduced, closed, sections = both_loops(design, ht.netlist(design))
     assert rms(reduced - closed) < 1e-3
     assert sections == 4
+    left = (each.info["cwd"] or "" for each in psutil.process_iter(["cwd"]))
+    assert not any(folder.startswith(str(tmp_path / "runs")) for folder in left)
 
 
 def test_a_weak_amplifier_is_loaded_as_in_the_whole_deck(small_sections):
