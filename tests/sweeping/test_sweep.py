@@ -4,10 +4,10 @@ import csv
 import json
 import math
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 import numpy as np
@@ -98,20 +98,30 @@ def test_a_dask_cluster_gives_the_same_table_though_a_worker_is_killed(alone):
         assert not victims
 
 
+# It kills itself, because a reader of the store can be locked out until a quick sweep has ended.
+KILLED_AT_ITS_11TH_JOB = """
+import itertools, signal
+from hoptank.cli import main
+from hoptank.sweeping.store import Store
+
+def save(*arguments, save=Store.save, count=itertools.count(1)):
+    save(*arguments)
+    if next(count) == 11:
+        signal.raise_signal(signal.SIGKILL)
+
+Store.save = save
+main()
+"""
+
+
 def test_a_killed_sweep_resumes_without_losing_or_repeating_a_board(command, tmp_path, performed):
     arguments = ["sweep", "maxcut10", "--vary", "circuit.tolerance=30%", "--boards", "150", "--runs", "8"]
     arguments += ["--set", "anneal.duration=20", "--json"]
     store = tmp_path / "maxcut10.sweep"
-    with subprocess.Popen([sys.executable, "-m", "hoptank", *arguments, "--workers", "2"]) as process:
-        while process.poll() is None and not (store.exists() and len(rows_in(store)) > 10):
-            time.sleep(0.02)
-        children = psutil.Process(process.pid).children()
-        process.kill()
-    for child in children:
-        while child.is_running() and child.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.05)
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_ITS_11TH_JOB, *arguments, "--workers", "2"])
+    assert killed.returncode == -signal.SIGKILL
     before = rows_in(store)
-    assert 10 < len(before) < 151
+    assert len(before) == 11
 
     resumed = json.loads(command(*arguments, "--workers", 1)[1])
     assert len(performed) == 151 - len(before)

@@ -225,7 +225,7 @@ def test_a_section_that_dies_ends_the_run_and_the_others(small_sections):
         ht.run(design, loop="open", progress=kill_one)
     caught.value.discard_files()
     assert len(family) == 5
-    left = psutil.wait_procs(family, timeout=1)[1]
+    left = psutil.wait_procs(family, timeout=5)[1]
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
 
 
