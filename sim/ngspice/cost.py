@@ -3,6 +3,8 @@
 The figures are estimates from the circuit alone, so that a choice made from them is repeatable.
 """
 
+import math
+import os
 import warnings
 from dataclasses import dataclass
 
@@ -11,10 +13,12 @@ import numpy as np
 from hoptank.circuit.errors import DesignNote
 from hoptank.circuit.model.model import Model
 from hoptank.circuit.model.rates import measure_rates
+from hoptank.circuit.netlist.wiring import Wiring
 from hoptank.circuit.network.circuit import Circuit
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.text import formula_text, voltage
 from hoptank.sim.errors import SimulatorError
+from hoptank.sim.ngspice.buses import choose_cut
 from hoptank.sim.ngspice.installation import HOW_TO_INSTALL, find_library
 from hoptank.sim.ngspice.partition import Partition
 from hoptank.sim.ngspice.reduction import reduce_crossbar
@@ -55,7 +59,7 @@ class _Timing:
 
 _TIMING = _Timing()
 # A section of this many ideal neurons fits a cache of a megabyte. Real amplifiers take several times as much.
-_SECTION_NEURONS, _REAL_SECTION_NEURONS = 64, 24
+_SECTION_NEURONS, _REAL_SECTION_NEURONS = 64, 32
 # Each section takes two open files, and macOS allows a process 256.
 _MOST_SECTIONS = 96
 # What a wrong forecast may add to u in one step, in widths. The second keeps a run as accurate as a closed one,
@@ -99,17 +103,20 @@ def choose_partition(loop: str, model: Model, circuit: Circuit, deck: Deck) -> P
     partitioned = seconds_a_point(circuit, partitioned=True) * points
     if loop == "auto" and _TIMING.margin * partitioned + _TIMING.worker_start > whole:
         return None
-    if (library := find_library()) and (reduction := reduce_crossbar(deck)):
-        real = circuit.amplifier.real
-        neurons = _REAL_SECTION_NEURONS if real else _SECTION_NEURONS
+    sections, cut = _sections(circuit), choose_cut(model.force)
+    bus_rate = cut.gain * _duty(model) * model.neuron.half_range / model.neuron.width
+    # A bus that is faster than the steps costs more of them, which only a network of many sections wins back.
+    worth_cutting = sections > 1 and model.duration * bus_rate < math.sqrt(sections) * points
+    buses = np.array(Wiring(circuit).signals)[cut.signals].tolist() if worth_cutting else []
+    if (library := find_library()) and (reduction := reduce_crossbar(deck, buses)):
         volts = model.neuron.half_range * deck.header.output_volts
-        # An even number of sections, since cores come in pairs. It never depends on the machine, nor does a result.
         return Partition(
             library=library,
             reduction=reduction,
-            sections=min(2 * (circuit.size // (2 * neurons)), _MOST_SECTIONS) or 1,
+            sections=sections,
             rate=rate / deck.header.time_unit,
-            miss=volts * (_REAL_TOLERANCE if real else _TOLERANCE),
+            bus_rate=(bus_rate + rate) / deck.header.time_unit,
+            miss=volts * (_REAL_TOLERANCE if circuit.amplifier.real else _TOLERANCE),
         )
     if loop == "auto":
         return None
@@ -121,6 +128,18 @@ def choose_partition(loop: str, model: Model, circuit: Circuit, deck: Deck) -> P
     return None
 
 
+def _sections(circuit: Circuit) -> int:
+    """An even number, since cores come in pairs. It never depends on the machine's cores, nor does a result."""
+    neurons = _REAL_SECTION_NEURONS if circuit.amplifier.real else _SECTION_NEURONS
+    count = min(2 * (circuit.size // (2 * neurons)), _MOST_SECTIONS)
+    return count if count and hasattr(os, "fork") else 1
+
+
+def _duty(model: Model) -> float:
+    """Where few outputs are high, as in a tour, the amplifiers work at this share of their gain."""
+    return 4 * model.anneal.share_high * (1 - model.anneal.share_high)
+
+
 def _coupling_rate(model: Model) -> float:
     """A bound on the rate of the couplings that don't go through a bus."""
     force, neuron = model.force, model.neuron
@@ -128,6 +147,4 @@ def _coupling_rate(model: Model) -> float:
     for place, stage in force.placed():
         direct[place] = 0 if stage.mix else model.gamma.peak(model.duration)
     bound = float((abs(force.mix.weights) @ direct).max()) * neuron.half_range / neuron.width
-    # Where few outputs are high, as in a tour, the amplifiers work at a fraction of their gain.
-    high = model.anneal.share_high
-    return max(4 * high * (1 - high) * min(bound, measure_rates(model).stiffness), 1 / model.duration)
+    return max(_duty(model) * min(bound, measure_rates(model).stiffness), 1 / model.duration)

@@ -5,18 +5,18 @@ cache. Each section is small enough for that, and has a process of its own, so t
 """
 
 import math
-import os
 import re
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
-lazy from scipy.sparse.csgraph import connected_components
+lazy from scipy.sparse.csgraph import connected_components, dijkstra
 
 from hoptank.circuit.spice.cards import Card, Cards
 from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.text import literal, parse_literal
-from hoptank.circuit.values import Matrix
+from hoptank.circuit.values import Indices, Matrix
 from hoptank.sim.ngspice.callbacks import source_name
 from hoptank.sim.ngspice.reduction import Reduction
 
@@ -40,6 +40,7 @@ class Partition:
         library: ngspice's shared library.
         sections: the most sections to divide it into.
         rate: the fastest rate of the couplings that are reduced, per second.
+        bus_rate: the rate at which the neurons of a cut bus undo a change in it, through that bus and those couplings.
         miss: the volts by which a forecast of the outputs may miss, on a step of 1 / `rate`.
     """
 
@@ -47,6 +48,7 @@ class Partition:
     reduction: Reduction
     sections: int
     rate: float
+    bus_rate: float
     miss: float
 
     @property
@@ -73,12 +75,14 @@ class Instructions:
     decks: list[str]
     ports: list[str]
     siemens: Matrix
+    buses: Indices
     saved: list[str]
     noise: str
     noise_nodes: list[str]
     interval: float
     stop: float
     rate: float
+    bus_rate: float
     miss: float
 
 
@@ -89,10 +93,12 @@ def instructions(deck: Deck, partition: Partition) -> Instructions:
     elements += [Card(line.lower().split()) for line in (*reduction.lines, *fed)]
     interval = header.noise_interval * header.time_unit or math.inf
     sources = [card for card in elements if _is_noise(card, interval)]
-    groups = _sections(cards, elements, sources, partition.sections)
+    groups, neurons = [], {*header.nodes(), *(card[1] for card in sources)}
+    if partition.sections > 1 and _divisible(cards, elements, interval):
+        groups = _sections(cards, elements, neurons, reduction.ports, partition.sections)
     noise, clock = "", []
-    if len(groups) == 1:
-        sources = []
+    if len(groups) < 2:
+        groups, sources = [elements], []
     elif sources:
         # ngspice draws a seed's numbers for all the sources in turn, so they have to run together.
         times = (interval, (deck.stop + 2 * header.noise_interval) * header.time_unit, 0, 2 * interval)
@@ -106,12 +112,14 @@ def instructions(deck: Deck, partition: Partition) -> Instructions:
         decks=[cards.only(group, [*clock, *pivots, cards.transient, _SAVE]) for group in groups],
         ports=reduction.ports,
         siemens=reduction.siemens,
+        buses=reduction.buses,
         saved=header.nodes(),
         noise=noise,
         noise_nodes=[card[1] for card in sources],
         interval=interval,
         stop=deck.stop * header.time_unit,
         rate=partition.rate,
+        bus_rate=partition.bus_rate,
         miss=partition.miss,
     )
 
@@ -122,44 +130,40 @@ def _is_noise(card: Card, interval: float) -> bool:
     return bool(source and math.isclose(parse_literal(source[1]), interval, rel_tol=1e-10))
 
 
-def _sections(cards: Cards, elements: list[Card], noise: list[Card], most: int) -> list[list[Card]]:
-    """The elements in groups of like size. Each has its own copy of the sources that follow only the time."""
-    if most == 1 or not hasattr(os, "fork") or not _divisible(cards, elements, noise):
-        return [elements]
-    drawn, nodes = set(map(id, noise)), [card.nodes for card in elements]
-    shared: dict[str, Card] = {}
-    for node, card in cards.ideal_sources().items():
-        if id(card) not in drawn and card.nodes.difference(shared) == {node}:
-            shared[node] = card
+def _sections(
+    cards: Cards, elements: list[Card], neurons: set[str], ports: list[str], most: int
+) -> list[list[Card]]:
+    """The elements in groups of like size, each with its own copy of those that the nodes `neurons` can't affect.
+
+    Such are the control voltages and the cut buses. The first group has every one of them that is among the `ports`.
+    """
+    count, held = len(elements), cards.ideal_sources()
     number: dict[str, int] = {}
-    edges = [
-        (k, len(elements) + number.setdefault(node, len(number)))
-        for k, own in enumerate(nodes)
-        for node in sorted(own.difference(shared))
-    ]
-    graph = sparse.coo_array(
-        (np.ones(len(edges)), np.transpose(edges)), shape=(len(elements) + len(number),) * 2
-    )
-    island = connected_components(graph, directed=False)[1][: len(elements)]
+    causes, seeds = [], []
+    for k, card in enumerate(elements):
+        for node in sorted(card.nodes):
+            place = number.setdefault(node, count + len(number))
+            causes += [(place, k), (k, place)] if held.get(node, card) is card else [(place, k)]
+            seeds += [k] * (node in neurons)
+    graph = sparse.csr_array((np.ones(len(causes)), np.transpose(causes)), shape=(count + len(number),) * 2)
+    affected = _reached(graph, seeds)
+    own = np.flatnonzero(affected)
+    island = connected_components(graph[own][:, own], directed=False)[1]
     sizes = np.bincount(island)
     # An island goes to the section in which its middle falls.
-    section = ((np.cumsum(sizes) - sizes / 2) * most // len(elements))[island]
-    copied, groups = set(map(id, shared.values())), []
-    for each in np.unique(section):
-        members = [k for k in np.flatnonzero(section == each) if id(elements[k]) not in copied]
-        read = {*nodes[k] for k in members}
-        for node in reversed(shared):
-            if node in read:
-                read |= shared[node].nodes
-        groups.append(
-            [*(card for node, card in shared.items() if node in read), *(elements[k] for k in members)]
-        )
-    return [group for group in groups if group]
+    section = ((np.cumsum(sizes) - sizes / 2) * most // len(own))[island]
+    groups = [own[section == each].tolist() for each in np.unique(section)]
+    if groups:
+        groups[0] += [number[port] for port in ports if port in number and not affected[number[port]]]
+    return [list(compress(elements, _reached(graph.T, group))) for group in groups]
 
 
-def _divisible(cards: Cards, elements: list[Card], noise: list[Card]) -> bool:
-    drawn = set(map(id, noise))
-    text = "\n".join(" ".join(card) for card in elements if id(card) not in drawn)
+def _reached(graph: Matrix, starts: list[int]) -> np.ndarray:
+    return np.isfinite(dijkstra(graph, indices=starts, min_only=True))
+
+
+def _divisible(cards: Cards, elements: list[Card], interval: float) -> bool:
+    text = "\n".join(" ".join(card) for card in elements if not _is_noise(card, interval))
     return (
         all(card.kind in _KINDS and len(card) > 2 for card in elements)
         and all(line.lower().startswith(_DOT_CARDS) for line in cards.dot_cards)

@@ -10,6 +10,8 @@ import numpy as np
 from hoptank.circuit.values import Array
 
 VALUE_BYTES = 8
+#: The rounding that is allowed in the time of a run's last point, as a share of the stop time.
+END_ROUNDING = 1e-9
 _MARK = b"Binary:\n"
 
 

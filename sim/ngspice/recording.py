@@ -10,13 +10,13 @@ import numpy as np
 from hoptank.circuit.spice.deck import Header
 from hoptank.circuit.values import Array, Indices
 from hoptank.sim.errors import SimulatorError
-from hoptank.sim.ngspice.raw import Raw
+from hoptank.sim.ngspice.raw import END_ROUNDING, Raw
 from hoptank.sim.trace import Trace, interpolate
 
 # A piece of a trace holds about this many values, but never fewer rows than this.
 _PIECE_VALUES, _LEAST_PIECE_ROWS = 1_000_000, 50
-# The rounding, as a share of the stop time, that is allowed in a run's last point and in the search for a row.
-_END_ROUNDING, _ROW_ROUNDING = 1e-9, 1e-12
+# The rounding, as a share of the stop time, that is allowed in the search for a row.
+_ROW_ROUNDING = 1e-12
 # In a run of over `_LEAST_SAMPLES` noise samples, those this many intervals before the end must differ.
 _LATE_SAMPLES, _LEAST_SAMPLES = np.array([2.5, 0.5]), 4
 
@@ -36,7 +36,7 @@ class Recording:
 
     def reached(self, stop: float) -> float:
         """How far the run got towards the model time `stop`, without the rounding of its last point."""
-        return stop if self.end >= stop * (1 - _END_ROUNDING) else self.end
+        return stop if self.end >= stop * (1 - END_ROUNDING) else self.end
 
     @property
     def noisy(self) -> bool:

@@ -6,6 +6,7 @@ values are read from the deck's text, so an edited deck keeps its edits.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ from hoptank.circuit.spice.deck import Deck
 from hoptank.circuit.spice.text import literal, parse_literal
 from hoptank.circuit.values import Array, Indices, Matrix
 
-# Buses are stiff, so their nodes are neither of these, and their resistors stay in the deck.
+# Buses are stiff, so their nodes are neither of these, and their resistors stay in the deck unless they are cut.
 _SIGNAL = re.compile(r"(?:x|mul)(\d+)(?:_n)?")
 _SUM = re.compile(r"(?:u|sum)(\d+)")
 _OHMS = re.compile(r"(?:r ?= ?)?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?[a-z]*)")
@@ -37,6 +38,7 @@ class Reduction:
         ports: the nodes whose voltages it reads.
         driven: the nodes into which it sends a current.
         siemens: the current into each driven node, for a volt on each port.
+        buses: which of the driven nodes are the summing nodes of cut buses.
     """
 
     resistors: frozenset[str]
@@ -44,10 +46,15 @@ class Reduction:
     ports: list[str]
     driven: list[str]
     siemens: Matrix
+    buses: Indices
 
 
-def reduce_crossbar(deck: Deck) -> Reduction | None:
-    """None unless most of the deck's couplings are plain resistors."""
+def reduce_crossbar(deck: Deck, buses: Collection[str]) -> Reduction | None:
+    """None unless most of the deck's couplings are plain resistors.
+
+    The inputs of `buses` are reduced too, if ideal sources hold their outputs and the neurons'. Only then can each
+    section have a copy of them.
+    """
     cards = Cards(deck)
     plain = [(card, ohms) for card in cards.elements if (ohms := _plain_ohms(card))]
     taken = {id(card) for card, _ in plain}
@@ -56,6 +63,11 @@ def reduce_crossbar(deck: Deck) -> Reduction | None:
     ends = [number.setdefault(node, len(number)) for card, _ in plain for node in card[1:3]]
     nodes, (one, other) = list(number), np.array(ends, np.int64).reshape(-1, 2).T
     signal, summing = _owners(_SIGNAL, nodes), _owners(_SUM, nodes)
+    sources = cards.ideal_sources()
+    held = np.array([node in sources for node in nodes], bool)
+    if sources.keys() >= set(buses) and held[signal >= 0].all():
+        # They count as one more neuron.
+        summing[np.isin(nodes, [f"{bus}_sum" for bus in buses])] = deck.header.neurons
     named = set(re.findall(r"\w+", " ".join([*map(" ".join, others), *cards.statements]).lower()))
     taps = np.array([node.isidentifier() and node not in named for node in nodes], bool)
     taps = _anchored(taps & (signal < 0) & (summing < 0), one, other)
@@ -76,11 +88,11 @@ def reduce_crossbar(deck: Deck) -> Reduction | None:
 
     cut = sparse.csr_array((links.data[~kept], (a[~kept], b[~kept])), shape=links.shape)
     loads = cut.sum(axis=1)
-    ports, stiff = np.flatnonzero(loads), cards.ideal_sources()
     # A load changes nothing at an ideal source.
-    driven = np.array([k for k in ports if nodes[k] not in stiff], np.int64)
+    driven = np.flatnonzero((loads > 0) & ~held)
+    ports = np.unique(cut[driven].indices)
     lines = [f"Rload_{nodes[k]} {nodes[k]} 0 {literal(1 / loads[k])}" for k in driven]
-    for k in np.flatnonzero(kept & (a < b)):
+    for k in np.flatnonzero(kept & (a < b) & ~(held[a] & held[b])):
         lines.append(f"Rpath_{k} {nodes[a[k]]} {nodes[b[k]]} {literal(1 / links.data[k])}")
     return Reduction(
         resistors=frozenset(plain[k][0][0] for k in np.flatnonzero(replaced)),
@@ -88,6 +100,7 @@ def reduce_crossbar(deck: Deck) -> Reduction | None:
         ports=[nodes[k] for k in ports],
         driven=[nodes[k] for k in driven],
         siemens=cut[driven][:, ports],
+        buses=np.flatnonzero(summing[driven] == deck.header.neurons),
     )
 
 

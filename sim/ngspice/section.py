@@ -57,6 +57,11 @@ class Section(NgSpiceShared):  # type: ignore[misc]
         if self.time and self.target - self.time <= self.slack:
             meet(self.time, 0.0)
 
+    def report(self) -> None:
+        """Put the voltages of its last point in the row."""
+        if self.memory is not None:
+            self.row[self.found] = self.memory[self.places]
+
     def _init_ngspice(self, send_data: bool) -> None:
         library = self._ngspice_shared
         self.callbacks = log, stop, start, point, choose_step = [
@@ -96,7 +101,7 @@ class Section(NgSpiceShared):  # type: ignore[misc]
             first, last = int(addresses.min()), int(addresses.max())
             self.memory = np.frombuffer(ffi.buffer(ffi.cast("char *", first), last - first + VALUE_BYTES))
             self.places = (addresses - first) // VALUE_BYTES
-        self.row[self.found] = self.memory[self.places]
+        self.report()
         return 0
 
     def _choose_step(

@@ -19,14 +19,12 @@ import numpy as np
 from hoptank.circuit.values import Array, Indices
 from hoptank.sim.ngspice.forecast import GROWTH, Forecast
 from hoptank.sim.ngspice.partition import Instructions
-from hoptank.sim.ngspice.raw import VALUE_BYTES, raw_header
+from hoptank.sim.ngspice.raw import END_ROUNDING, VALUE_BYTES, raw_header
 from hoptank.sim.ngspice.section import Section
 
 # A time within this share of a noise interval is at its end. From ngspice 41 the intervals drift, so each is
 # counted from the end of the last.
 _ROUNDING = 1e-4
-# A time within this share of the run is at its end.
-_END = 5e-10
 
 
 class Link:
@@ -87,9 +85,11 @@ class Run:
         if jump := math.isfinite(self.due) and self.due - time < _ROUNDING * self.told.interval:
             self.due = time + self.told.interval
         if time:
+            # Copies of a part differ by rounding, so which one counts must not depend on who wrote last.
+            self.section.report()
             self._record(time)
             # Left to itself, the library can take ever shorter steps towards its end.
-            if time > self.told.stop * (1 - _END):
+            if time > self.told.stop * (1 - END_ROUNDING / 2):
                 self.finish()
             self.forecast.update(time, self.row[len(self.told.saved) :].copy(), jump)
         if self.noise and jump:

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import psutil
 import pytest
-from networks import CONVENTIONS, edited, random_design, random_weights, rms, scipy_path
+from networks import CONVENTIONS, edited, random_design, random_weights, rms, scaled, scipy_path
 from opamps import BOYLE
 
 import hoptank as ht
@@ -189,6 +189,58 @@ def test_wires_are_reduced_beside_buses():
     )
     reduced, closed, _ = both_loops(wired, ht.netlist(wired))
     assert rms(reduced - closed) < 1e-3 < 3e-3 < rms(closed - both_loops(design, ht.netlist(design))[1])
+
+
+def grid_of_buses(sense="==", **anneal):
+    """Nine neurons, with a strong bus along each row and a weaker one down each column."""
+    rows, columns = np.kron(np.eye(3), np.ones(3)), np.kron(np.ones(3), np.eye(3))
+    penalties = [ht.Penalty(columns, [-1, 0, 1], 3.0, sense), ht.Penalty(rows, [1, 0, -1], 6.0)]
+    anneal = {"duration": 2, "temperature": 0.2, "noise_interval": 0.1, "mode": "search"} | anneal
+    return ht.Design(ht.Quadratic(*random_weights(9, 3), penalties=penalties), anneal=ht.Anneal(**anneal))
+
+
+@pytest.mark.parametrize(
+    ("design", "keys", "count"),
+    [
+        (grid_of_buses(), {"topology": "passive"}, 3),
+        (grid_of_buses(">=", temperature=0, noise_interval=None), {"wire_ohms": 1}, 3),
+        (grid_of_buses("<="), {"amplifier": "opamp", "offset_volts": 1e-3}, 3),
+        (grid_of_buses(inputs={4: ht.Sine(1, 1)}), {"amplifier": "bjt"}, 3),
+        (grid_of_buses(auxiliary="kinetic", gamma=ht.Linear(1e-4, 0)), {}, 1),
+        (grid_of_buses(), {"offset_volts": 1e-3}, 1),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::hoptank.DesignNote")
+def test_a_network_that_buses_join_is_divided_along_the_stiffer_ones(design, keys, count, small_sections):
+    design = ht.load(design, settings={f"circuit.{key}": value for key, value in keys.items()})
+    deck = ht.netlist(design)
+    reduced, closed, sections = both_loops(design, deck)
+    assert rms(reduced - closed) < 1e-3
+    assert sections == count
+    reduction = partition_of(design, deck).reduction
+    cut = {reduction.driven[k] for k in reduction.buses}
+    assert cut == ({"bus0_sum", "bus1_sum", "bus2_sum"} if count > 1 else set())
+
+
+def test_a_cut_bus_keeps_its_edits(small_sections):
+    design = grid_of_buses()
+    deck = ht.netlist(design)
+    wrong = scaled(scaled(deck, r"Rbus0 \S+ \S+ ", 1.5), r"Rbus1_x4 \S+ \S+ ", 0.5)
+    reduced, closed, sections = both_loops(design, wrong)
+    assert rms(reduced - closed) < 1e-3 < 1e-2 < rms(closed - both_loops(design, deck)[1])
+    assert sections == 3
+
+
+def test_cutting_a_tours_buses_takes_few_more_points_and_is_repeatable(monkeypatch):
+    tour = ht.load(ht.Tour.through(np.random.default_rng(1).random((6, 2))))
+    deck, tables = ht.netlist(tour), []
+    for neurons in (64, 6, 6):
+        monkeypatch.setattr(cost, "_SECTION_NEURONS", neurons)
+        with process.run_deck(deck, 100, partition=partition_of(tour, deck)) as run:
+            tables.append(np.array(run.raw.table))
+    whole, cut, again = tables
+    assert len(whole) != len(cut) < 1.3 * len(whole)
+    np.testing.assert_array_equal(cut, again)
 
 
 @pytest.mark.parametrize(
