@@ -2,27 +2,38 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 
+import psutil
 from measure import in_a_process, instance, optimum, show
+
+SECONDS_A_READING = 3
+
+
+def command(*arguments):
+    """A command's seconds, the peak megabytes of all its processes together, and its result."""
+    peak = 0
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(in_a_process, "-m", "hoptank", *arguments, "--json")
+        while not wait([running], SECONDS_A_READING).done:
+            # The proportional set size counts a page once, however many processes share it.
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(each.memory_full_info().pss for each in psutil.Process().children(True)))
+    seconds, _, output = running.result()
+    return seconds, peak / 2**20, json.loads(output)
 
 
 def checks():
     for kind, name in (("tsplib", "bays29.tsp"), ("maxcut", "G1")):
-        arguments = ["check", instance(kind, name), "--format", kind, "--full", "--json"]
-        seconds, megabytes, output = in_a_process("-m", "hoptank", *arguments)
-        yield name.removesuffix(".tsp"), seconds, megabytes, f"{json.loads(output)['rms_error']:.0e}"
+        *cost, verdict = command("check", instance(kind, name), "--format", kind, "--full")
+        yield name.removesuffix(".tsp"), *cost, f"{verdict['rms_error']:.0e}"
 
 
 def largest():
-    arguments = ["solve", instance("maxcut", "G70"), "--format", "maxcut", "--engine", "ngspice", "--runs", 1]
-    seconds, megabytes, output = in_a_process("-m", "hoptank", *arguments, "--json")
-    yield (
-        "G70",
-        seconds,
-        megabytes,
-        f"{json.loads(output)['best']['objective']}",
-        f"{optimum('maxcut', 'G70')}",
-    )
+    options = "--format", "maxcut", "--engine", "ngspice", "--runs", 1
+    *cost, solution = command("solve", instance("maxcut", "G70"), *options)
+    yield "G70", *cost, f"{solution['best']['objective']:g}", f"{optimum('maxcut', 'G70'):g}"
 
 
 if __name__ == "__main__":
