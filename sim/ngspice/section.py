@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from PySpice.Spice.NgSpice.Shared import NgSpiceShared, ffi
@@ -65,7 +65,7 @@ class Section(NgSpiceShared):  # type: ignore[misc]
     def _init_ngspice(self, send_data: bool) -> None:
         library = self._ngspice_shared
         self.callbacks = log, stop, start, point, choose_step = [
-            ffi.callback(kind, function, onerror=_exit_on_error)
+            ffi.callback(kind, function, onerror=lambda _, error, __: exit_on(error))
             for kind, function in (
                 ("SendChar *", self._log),
                 ("ControlledExit *", lambda status, *_: os._exit(status or 1)),
@@ -124,9 +124,9 @@ class Section(NgSpiceShared):  # type: ignore[misc]
         return redo
 
 
-def _exit_on_error(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
-    """An exception can't cross the library, and ngspice would carry on regardless."""
+def exit_on(error: BaseException) -> NoReturn:
+    """End this process at once. An exception can't cross the library, and ngspice would carry on regardless."""
     # A broken pipe means that another section has ended, and that one gives the reason.
     if not isinstance(error, EOFError | ConnectionError):
-        print(f"Error: {kind.__name__}: {error}", flush=True)
+        print(f"Error: {type(error).__name__}: {error}", flush=True)
     os._exit(1)

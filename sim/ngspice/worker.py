@@ -20,7 +20,7 @@ from hoptank.circuit.values import Array, Indices
 from hoptank.sim.ngspice.forecast import GROWTH, Forecast
 from hoptank.sim.ngspice.partition import Instructions
 from hoptank.sim.ngspice.raw import END_ROUNDING, VALUE_BYTES, raw_header
-from hoptank.sim.ngspice.section import Section
+from hoptank.sim.ngspice.section import Section, exit_on
 
 # A time within this share of a noise interval is at its end. From ngspice 41 the intervals drift, so each is
 # counted from the end of the last.
@@ -139,7 +139,11 @@ class Run:
         # Only if no other process holds a pipe open does one end notice that the other has gone.
         for link in (ours, *self.links):
             link.close()
-        work(theirs)
+        try:
+            work(theirs)
+        # Python's own way out would touch every object, and so copy all the memory that the forks share.
+        except BaseException as error:
+            exit_on(error)
         os._exit(0)
 
 

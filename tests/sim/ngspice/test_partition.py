@@ -141,6 +141,7 @@ def both_loops(design, deck):
         with process.run_deck(deck, deck.stop, partition=each) as run:
             run.verify()
             paths.append(run.sampled(times).x)
+            assert "Traceback" not in run.raw.path.with_name("ngspice.log").read_text()
     return *paths, len(instructions(deck, partition).decks)
 
 
