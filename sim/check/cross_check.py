@@ -30,8 +30,6 @@ from hoptank.sim.progress import Progress, silent
 _PATH_SECONDS = 12.0
 _LAW_SECONDS = 6.0
 _FULL_LAW_SECONDS = 60.0
-# A long run that can use only one core is cut into stretches of about this many seconds.
-_STRETCH_SECONDS = 8.0
 # Parts that are this far off move the path by about its limits.
 _HARMLESS = 5e-4
 _FURTHEST = 10_000
@@ -65,9 +63,6 @@ def cross_check(
     built = None if circuit.hardware.ideal else as_built(with_opamp_offsets(circuit))
     bench = Bench(model, circuit, built, deck, choose_partition(loop, model, circuit, deck))
     budget = Budget(None, _FULL_LAW_SECONDS) if full else Budget(_PATH_SECONDS, _LAW_SECONDS)
-    # An edit may have a clock of its own, which a later stretch would not set forward.
-    if full and deck.text == own.text:
-        budget = budget._replace(stretch=_STRETCH_SECONDS)
     troubles: list[SimulatorError] = []
     jobs: list[Callable[[Progress], Any]] = [
         partial(run_transient, bench, stop, budget),

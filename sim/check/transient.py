@@ -1,12 +1,8 @@
 """The legs that judge the deck's own transient, and how much of it they can afford to run."""
 
-import math
 import sys
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from hoptank.sim.check.law import Expectation, expect_law, histograms, judge_law
 from hoptank.sim.check.path.leg import judge_path
@@ -20,7 +16,7 @@ from hoptank.sim.ngspice.process import run_deck
 from hoptank.sim.ngspice.recording import Recording
 from hoptank.sim.progress import Progress
 
-_LEAST_POINTS, _MOST_STRETCHES = 40, 16
+_LEAST_POINTS = 40
 # A later stretch may take this many times the points of the first, to cover as much time.
 _PATIENCE = 4
 # The law leg's run is no shorter than the duration, or than this share of the path's points reaches if that is less.
@@ -29,16 +25,10 @@ _NO_LAW = Leg("law", NOT_RUN, "there is no transient to sample")
 
 
 class Budget(NamedTuple):
-    """Seconds as `seconds_a_point` estimates them. They limit ngspice's points, which unlike a clock is repeatable.
-
-    Attributes:
-        path: None for the whole run.
-        stretch: about how long each stretch should take, where the whole run may be cut into several.
-    """
+    """Seconds as `seconds_a_point` estimates them. They limit ngspice's points, which unlike a clock is repeatable."""
 
     path: float | None
     law: float
-    stretch: float = math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +61,6 @@ def run_transient(bench: Bench, stop: float, budget: Budget, progress: Progress)
     try:
         expected = expect_law(model, length, circuit.seed, progress, flawed)
         for_law = isinstance(expected, Expectation)
-        count = min(int(stop * density * cost / budget.stretch), _MOST_STRETCHES)
-        if count > 1 and isinstance(expected, Leg) and bench.on_one_core:
-            edges = np.linspace(0, stop, count + 1).tolist()
-            return Runs(tuple(bench.resumed(list(pairwise(edges)), most, progress)), expected)
         end = max(stop, length) if for_law else stop
         points = most if for_law or stop * density <= most else third
         with run_deck(bench.deck, end, partition=bench.partition, points=points, progress=progress) as run:
@@ -88,7 +74,7 @@ def run_transient(bench: Bench, stop: float, budget: Budget, progress: Progress)
             return runs
         span = min(reached * third / points, (stop - reached) / 2)
         middle = max((stop - span) / 2, reached)
-        later = bench.resumed([(middle, middle + span), (stop - span, stop)], _PATIENCE * third, progress)
+        later = bench.later([(middle, middle + span), (stop - span, stop)], _PATIENCE * third, progress)
         return replace(runs, replays=(first, *later))
     except SimulatorError as error:
         return replace(runs, trouble=error)

@@ -1,6 +1,5 @@
 """What a cross-check finds."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
@@ -116,7 +115,7 @@ class Verdict:
     @property
     def sampled(self) -> bool:
         """Whether the path was compared on less than one whole run."""
-        return not math.isclose(self.covered, self.stop)
+        return self.stretches != ((0.0, self.stop),)
 
     @property
     def faults(self) -> tuple[Fault, ...]:
@@ -125,8 +124,8 @@ class Verdict:
 
     @property
     def answer(self) -> Answer | None:
-        """Where ngspice's run ended, if the design poses a problem and one stretch covered the whole run."""
-        if self.problem and self.recorded and self.stretches == ((0.0, self.stop),):
+        """Where ngspice's run ended, if the design poses a problem and the whole run was covered."""
+        if self.problem and self.recorded and not self.sampled:
             return self.problem.decode(self.recorded.final)
         return None
 
@@ -193,9 +192,6 @@ class Verdict:
         if self.stretches and self.sampled:
             spans = ", ".join(f"{begin:.5g} to {end:.5g}" for begin, end in self.stretches)
             lines.append(f"The path was compared from t = {spans}; --full compares it all.")
-        elif len(self.stretches) > 1:
-            stretches = f"{len(self.stretches)} stretches, each from the reference's state"
-            lines.append(f"The whole path was compared in {stretches}, so that every core was used.")
         return lines
 
 

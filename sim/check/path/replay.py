@@ -63,12 +63,8 @@ def replay(
     stretch: Stretch,
     window: float,
     progress: Progress,
-    thinning: int = 1,
 ) -> Replay:
-    """Replay a run from the state `start` twice: restarted from the circuit's state each `window`, and not.
-
-    `thinning` divides the number of values that are kept for plots.
-    """
+    """Replay a run from the state `start` twice: restarted from the circuit's state each `window`, and not."""
     begin, end = stretch
     tape, size = compile_tape(dynamics, end), len(start)
     retrace = partial(integrator.retrace, Rectified.of(dynamics, end) or tape)
@@ -90,9 +86,7 @@ def replay(
         squares += [weights @ each**2 for each in (amplifier, error, in_u, piece.x - x)]
         peak = max(peak, float(np.abs(error[1:]).max()))
         gaps.append(_gaps(tape, piece, math.ceil(share * min(_BALANCE_STEPS, _BALANCE_VALUES / size))))
-        rows = np.unique(
-            np.linspace(0, len(time) - 1, 2 + int(share * _PLOT_VALUES / thinning / size)).astype(int)
-        )
+        rows = np.unique(np.linspace(0, len(time) - 1, 2 + int(share * _PLOT_VALUES / size)).astype(int))
         plotted.append([each[rows[bool(plotted) :]] for each in (time, piece.u, piece.x, whole, x, error)])
 
     time, recorded_u, recorded_x, u, x, error = map(np.concatenate, zip(*plotted, strict=True))

@@ -20,7 +20,7 @@ from hoptank.circuit.values import Array
 from hoptank.sim.check.path.leg import pooled
 from hoptank.sim.check.path.real_parts import after_power_up, band_limited
 from hoptank.sim.check.path.replay import Replay, Stretch, replay
-from hoptank.sim.ngspice.partition import Partition, instructions
+from hoptank.sim.ngspice.partition import Partition
 from hoptank.sim.ngspice.process import run_deck
 from hoptank.sim.ngspice.recording import Recording
 from hoptank.sim.parallel import run_all
@@ -43,31 +43,24 @@ class Bench:
     deck: Deck
     partition: Partition | None
 
-    @property
-    def on_one_core(self) -> bool:
-        """Whether its run is partitioned, and yet can't be divided into sections."""
-        return self.partition is not None and len(instructions(self.deck, self.partition).decks) == 1
-
-    def resumed(self, stretches: list[Stretch], points: int, progress: Progress) -> list[Replay]:
+    def later(self, stretches: list[Stretch], points: int, progress: Progress) -> list[Replay]:
         """Run and replay each stretch, from the state that one run of the reference has at its beginning."""
-        times, seed = np.union1d(0, [begin for begin, _ in stretches]), self.circuit.seed
+        times, seed = np.append(0, [begin for begin, _ in stretches]), self.circuit.seed
         trace = integrator.simulate(self.model, times, seed=seed, runs=1, built=self.built, progress=progress)
-        starts = trace.u[0, -len(stretches) :] - (self.built.start_shift if self.built else 0.0)
+        starts = trace.u[0, 1:] - (self.built.start_shift if self.built else 0.0)
 
         def take_up(k: int, report: Progress) -> Replay:
             begin, end = stretches[k]
-            deck, length = self._from(begin, end, starts[k]) if begin else self.deck, end - begin
+            deck, length = self._resumed(begin, end, starts[k]), end - begin
             with run_deck(deck, length, partition=self.partition, points=points, progress=report) as run:
-                run.verify()
+                run.verify_end()
                 if (reached := run.reached(length)) < length:
                     end = begin + reached
-                return self.replayed(run, begin, end, starts[k], report, len(stretches))
+                return self.replayed(run, begin, end, starts[k], report)
 
         return run_all(take_up, range(len(stretches)), progress)
 
-    def replayed(
-        self, run: Recording, begin: float, end: float, start: Array, progress: Progress, thinning: int = 1
-    ) -> Replay:
+    def replayed(self, run: Recording, begin: float, end: float, start: Array, progress: Progress) -> Replay:
         """Replay a recording whose own time counts from the model time `begin`."""
         circuit = replace(self.circuit, initial_volts=start * self.circuit.scales.input_volts)
 
@@ -76,16 +69,14 @@ class Bench:
                 yield replace(piece, time=piece.time + begin)
 
         window = measure_rates(self.model).time_scale
-        ideal = replay(Dynamics.of(self.model), pieces(), start, (begin, end), window, progress, thinning)
+        ideal = replay(Dynamics.of(self.model), pieces(), start, (begin, end), window, progress)
         if not (built := self.built):
             return ideal
         filtered = band_limited(pieces(), circuit)
-        found = replay(
-            built.dynamics, filtered, start + built.start_shift, (begin, end), window, progress, thinning
-        )
+        found = replay(built.dynamics, filtered, start + built.start_shift, (begin, end), window, progress)
         return replace(found, ideal_error=pooled(ideal.in_x))
 
-    def _from(self, begin: float, end: float, start: Array) -> Deck:
+    def _resumed(self, begin: float, end: float, start: Array) -> Deck:
         """The deck with its clock set forward to `begin`, and its capacitors charged to `start`."""
         header, wiring, cards = self.deck.header, Wiring(self.circuit), Cards(self.deck)
         volts = dict(zip(wiring.inputs, start * header.input_volts, strict=True))

@@ -11,7 +11,6 @@ from networks import CONVENTIONS, edited, random_design, random_weights, rms, sc
 from opamps import BOYLE
 
 import hoptank as ht
-from hoptank.sim.check import cross_check
 from hoptank.sim.ngspice import cost, process
 from hoptank.sim.ngspice.partition import instructions
 
@@ -290,13 +289,11 @@ def test_real_parts_are_partitioned_by_default_where_that_is_faster(keys):
     assert not partition_of(small, ht.netlist(small), "auto")
 
 
-def test_a_full_check_that_has_one_section_is_run_in_stretches(monkeypatch):
-    monkeypatch.setattr(cross_check, "_STRETCH_SECONDS", 0.1)
-    tour = ht.Tour.through(np.random.default_rng(0).random((5, 2)))
+def test_a_full_check_of_a_tour_in_sections_is_one_run_with_an_answer(small_sections):
+    tour = ht.Tour.through(np.random.default_rng(0).random((4, 2)))
     verdict = ht.check(tour, loop="open", full=True)
     assert verdict.passed, verdict
-    begins, ends = np.transpose(verdict.stretches)
-    assert len(begins) > 1
-    assert [*begins, verdict.duration] == pytest.approx([0, *ends])
-    assert not verdict.sampled
-    assert verdict.answer is None
+    assert verdict.stretches == ((0, verdict.duration),)
+    assert verdict.answer.objective == pytest.approx(ht.solve(tour).best.objective)
+    # The distances between the cities, and the inputs of four buses.
+    assert verdict.reduced == 4 * 3 * 8 + 4 * 4
