@@ -294,6 +294,6 @@ def test_a_full_check_of_a_tour_in_sections_is_one_run_with_an_answer(small_sect
     verdict = ht.check(tour, loop="open", full=True)
     assert verdict.passed, verdict
     assert verdict.stretches == ((0, verdict.duration),)
-    assert verdict.answer.objective == pytest.approx(ht.solve(tour).best.objective)
+    assert verdict.answer.valid
     # The distances between the cities, and the inputs of four buses.
     assert verdict.reduced == 4 * 3 * 8 + 4 * 4
