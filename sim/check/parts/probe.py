@@ -37,6 +37,8 @@ _RADIANS = (1, 12)
 _PATIENCE = 30
 # An input sweeps smoothly, since ngspice can't follow a transistor pair through a jump.
 _CYCLES = (7, 10)
+# Where in a quadrant the sweep ends. Near a zero of the input or of its slope, a late fault would pass no current.
+_LAST_DEGREES = (40, 55)
 # A part that passes less than this share of its node's currents gets an ammeter.
 _FAINT = 1e-7
 # The temperature's pins are forced to this voltage, plus or minus this one.
@@ -186,7 +188,9 @@ class _Fixture:
         u, x, node = wiring.inputs[i], wiring.outputs[i], wiring.sums[i]
         foot = node if wiring.active else "0"
         swing = (1.0 if neuron.linear else SWING) * neuron.width * circuit.scales.input_volts
-        hertz, degrees = self.generator.uniform(*_CYCLES) / self.seconds, self.generator.uniform(0, 360)
+        cycles, (quadrant, share) = self.generator.uniform(*_CYCLES), divmod(self.generator.uniform(0, 4), 1)
+        last_degrees = 90 * quadrant + np.interp(share, (0, 1), _LAST_DEGREES)
+        hertz, degrees = cycles / self.seconds, (last_degrees - 360 * cycles) % 360
         sine = " ".join(map(literal, (0, self._within_rails(swing), hertz, 0, 0, degrees)))
         self.lines.append(f"{_ammeter(u)} {foot} {u} sin({sine})")
         # At its foot, so that a capacitor that is started by an `.ic` card keeps its node.

@@ -26,3 +26,7 @@ def test_a_fault_in_a_random_part_is_caught_and_named(seed):
     _, caught, named = faulty_outcome(seed, AMPLIFIERS[seed % 3], late=seed % 4 == 3)
     assert caught
     assert named
+
+
+def test_a_faint_leak_that_goes_wrong_in_the_last_three_states_is_named():
+    assert faulty_outcome(7019, "bjt", late=True) == ("leak", True, True)
