@@ -53,7 +53,7 @@ class Bench:
             begin, end = stretches[k]
             deck, length = self._resumed(begin, end, starts[k]), end - begin
             with run_deck(deck, length, partition=self.partition, points=points, progress=report) as run:
-                run.verify_end()
+                run.verify()
                 if (reached := run.reached(length)) < length:
                     end = begin + reached
                 return self.replayed(run, begin, end, starts[k], report)
