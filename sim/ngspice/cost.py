@@ -103,7 +103,7 @@ def choose_partition(loop: str, model: Model, circuit: Circuit, deck: Deck) -> P
     partitioned = seconds_a_point(circuit, partitioned=True) * points
     if loop == "auto" and _TIMING.margin * partitioned + _TIMING.worker_start > whole:
         return None
-    sections, cut = _sections(circuit), choose_cut(model.force)
+    sections, cut = _section_count(circuit), choose_cut(model.force)
     bus_rate = cut.gain * _duty(model) * model.neuron.half_range / model.neuron.width
     # A bus that is faster than the steps costs more of them, which only a network of many sections wins back.
     worth_cutting = sections > 1 and model.duration * bus_rate < math.sqrt(sections) * points
@@ -128,7 +128,7 @@ def choose_partition(loop: str, model: Model, circuit: Circuit, deck: Deck) -> P
     return None
 
 
-def _sections(circuit: Circuit) -> int:
+def _section_count(circuit: Circuit) -> int:
     """An even number, since cores come in pairs. It never depends on the machine's cores, nor does a result."""
     neurons = _REAL_SECTION_NEURONS if circuit.amplifier.real else _SECTION_NEURONS
     count = min(2 * (circuit.size // (2 * neurons)), _MOST_SECTIONS)
